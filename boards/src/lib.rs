@@ -1,0 +1,1 @@
+//! The operating system under the runtime.

@@ -1,0 +1,1 @@
+//! Straight segments along the borders of labelled regions.

@@ -1,0 +1,1 @@
+//! Telling what moves from the background.

@@ -1,0 +1,1 @@
+//! Dividing a picture into small regions of like colour.

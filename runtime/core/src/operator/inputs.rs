@@ -1,0 +1,95 @@
+//! The types that a function can name as its `Input`.
+//!
+//! `&T` is a port that must have a payload: without one the function is not called and gives no result.
+//! `Option<&T>` is a port that may have none, such as a latest edge before its first value. `Held<T>` is a payload
+//! that the function can keep. A tuple of those is several ports.
+
+use alloc::sync::Arc;
+use core::ops::Deref;
+
+use crate::{Payload, PayloadType, tuple::Handle};
+
+/// A payload that an operator keeps past its call, with no copy. Declare how many in [`Needs`](crate::Needs).
+#[derive(Debug)]
+pub struct Held<T>(Arc<T>);
+
+impl<T> Deref for Held<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// One port: `&T`, `Option<&T>` or [`Held<T>`].
+pub trait Input<'a>: Sized {
+    /// The type of the stream that it reads.
+    type Payload: Payload;
+
+    #[doc(hidden)]
+    fn view(handle: Option<&'a Handle>) -> Option<Self>;
+}
+
+impl<'a, T: Payload> Input<'a> for &'a T {
+    type Payload = T;
+
+    #[inline]
+    fn view(handle: Option<&'a Handle>) -> Option<Self> {
+        handle?.downcast_ref()
+    }
+}
+
+impl<'a, T: Payload> Input<'a> for Option<&'a T> {
+    type Payload = T;
+
+    #[inline]
+    fn view(handle: Option<&'a Handle>) -> Option<Self> {
+        Some(<&T as Input>::view(handle))
+    }
+}
+
+impl<'a, T: Payload> Input<'a> for Held<T> {
+    type Payload = T;
+
+    #[inline]
+    fn view(handle: Option<&'a Handle>) -> Option<Self> {
+        handle?.clone().downcast().ok().map(Held)
+    }
+}
+
+/// All of a function's ports: one [`Input`], or a tuple of up to six.
+pub trait Inputs<'a>: Sized {
+    #[doc(hidden)]
+    const TYPES: &'static [PayloadType];
+
+    #[doc(hidden)]
+    fn view(handles: &'a [Option<Handle>]) -> Option<Self>;
+}
+
+impl<'a, A: Input<'a>> Inputs<'a> for A {
+    const TYPES: &'static [PayloadType] = &[PayloadType::of::<A::Payload>()];
+
+    #[inline]
+    fn view(handles: &'a [Option<Handle>]) -> Option<Self> {
+        <A as Input>::view(handles[0].as_ref())
+    }
+}
+
+macro_rules! ports {
+    ($($port:ident $index:tt),+) => {
+        impl<'a, $($port: Input<'a>),+> Inputs<'a> for ($($port,)+) {
+            const TYPES: &'static [PayloadType] = &[$(PayloadType::of::<$port::Payload>()),+];
+
+            #[inline]
+            fn view(handles: &'a [Option<Handle>]) -> Option<Self> {
+                Some(($(<$port as Input>::view(handles[$index].as_ref())?,)+))
+            }
+        }
+    };
+}
+
+ports!(A 0, B 1);
+ports!(A 0, B 1, C 2);
+ports!(A 0, B 1, C 2, D 3);
+ports!(A 0, B 1, C 2, D 3, E 4);
+ports!(A 0, B 1, C 2, D 3, E 4, F 5);

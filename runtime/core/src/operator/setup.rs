@@ -1,0 +1,62 @@
+//! What a source or sink learns when it is opened.
+
+use alloc::{string::String, sync::Arc};
+use core::sync::atomic::{AtomicBool, Ordering};
+
+use crate::Values;
+
+/// The flags of one run.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Run {
+    /// The folder that file sinks write to. Without one they discard.
+    pub out: Option<String>,
+    /// The folder for what the firmware learns and keeps.
+    pub state: Option<String>,
+    /// Each source ends after this many tuples.
+    pub frames: Option<u64>,
+    /// Recordings play this many more times after the first.
+    pub replays: u32,
+    /// Recordings are paced like cameras.
+    pub realtime: bool,
+    /// One thread runs the whole graph, in a fixed order.
+    pub lockstep: bool,
+    /// The request to end the run.
+    pub stop: Stop,
+}
+
+/// The request to end a run: sources end, and what is under way is finished and flushed.
+#[derive(Clone, Debug, Default)]
+pub struct Stop(Arc<AtomicBool>);
+
+impl Stop {
+    /// Asks every source to end.
+    pub fn request(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// A source that blocks looks at this several times a second.
+    #[inline]
+    pub fn is_requested(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// The surroundings of a source or sink.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Setup<'a> {
+    /// The operator's name in its graph.
+    pub name: &'a str,
+    /// Its values, with those of the command line applied.
+    pub values: &'a Values,
+    /// The flags of the run.
+    pub run: &'a Run,
+}
+
+impl<'a> Setup<'a> {
+    /// A setup for opening a source or sink by hand, as its tests do.
+    pub fn new(name: &'a str, values: &'a Values, run: &'a Run) -> Self {
+        Self { name, values, run }
+    }
+}

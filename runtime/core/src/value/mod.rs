@@ -1,0 +1,9 @@
+//! Values: what a user can set on an operator, and within which range.
+
+mod setting;
+mod spec;
+mod values;
+
+pub use setting::{FromSetting, Setting};
+pub use spec::{Binding, Domain, Value, ValueSpec};
+pub use values::{ValueError, Values};

@@ -1,0 +1,128 @@
+//! What a value is set to.
+
+use alloc::string::String;
+use core::fmt;
+
+/// The most numbers in a list. Lists are inline, so that changing one in a lane touches no heap.
+const MAX_NUMBERS: usize = 8;
+
+/// A setting of any type, as a config or a flag gives it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Setting {
+    /// `true` or `false`.
+    Flag(bool),
+    /// A number, whole or not: `30` and `30.0` are the same.
+    Number(f64),
+    /// A short list of numbers.
+    Numbers(Numbers),
+    /// Text, a path, or one of a value's choices.
+    Text(String),
+}
+
+/// The numbers of a [`Setting::Numbers`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Numbers(heapless::Vec<f64, MAX_NUMBERS>);
+
+impl core::ops::Deref for Numbers {
+    type Target = [f64];
+
+    fn deref(&self) -> &[f64] {
+        &self.0
+    }
+}
+
+impl Setting {
+    /// A list, or `None` if it is longer than any value's.
+    pub fn numbers(numbers: &[f64]) -> Option<Self> {
+        heapless::Vec::from_slice(numbers).ok().map(|numbers| Self::Numbers(Numbers(numbers)))
+    }
+
+    fn number(&self) -> f64 {
+        if let Self::Number(number) = self { *number } else { 0.0 }
+    }
+
+    fn array<const N: usize>(&self) -> [f64; N] {
+        if let Self::Numbers(numbers) = self { numbers[..].try_into().unwrap_or([0.0; N]) } else { [0.0; N] }
+    }
+}
+
+/// As TOML, which is also Rust.
+impl fmt::Display for Setting {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag(flag) => write!(formatter, "{flag}"),
+            Self::Number(number) => write!(formatter, "{number}"),
+            Self::Text(text) => write!(formatter, "{text:?}"),
+            Self::Numbers(numbers) => {
+                formatter.write_str("[")?;
+                for (index, number) in numbers.iter().enumerate() {
+                    write!(formatter, "{}{number}", if index == 0 { "" } else { ", " })?;
+                }
+                formatter.write_str("]")
+            }
+        }
+    }
+}
+
+impl From<bool> for Setting {
+    fn from(flag: bool) -> Self {
+        Self::Flag(flag)
+    }
+}
+
+impl From<i32> for Setting {
+    fn from(number: i32) -> Self {
+        Self::Number(number.into())
+    }
+}
+
+impl From<f64> for Setting {
+    fn from(number: f64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl From<&str> for Setting {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl<T: Into<f64>, const N: usize> From<[T; N]> for Setting {
+    fn from(numbers: [T; N]) -> Self {
+        const { assert!(N <= MAX_NUMBERS) };
+        Self::Numbers(Numbers(numbers.into_iter().map(Into::into).collect()))
+    }
+}
+
+/// The Rust types that a [`Value`](crate::Value) can have. A setting is checked against its value's domain before
+/// it is stored, so reading cannot fail.
+pub trait FromSetting {
+    /// The type that is read.
+    type Borrowed<'a>;
+
+    /// Reads a checked setting.
+    fn read(setting: &Setting) -> Self::Borrowed<'_>;
+}
+
+macro_rules! from_setting {
+    ($($type:ty => $borrowed:ty: |$setting:ident| $read:expr;)+) => {$(
+        impl FromSetting for $type {
+            type Borrowed<'a> = $borrowed;
+
+            fn read($setting: &Setting) -> Self::Borrowed<'_> {
+                $read
+            }
+        }
+    )+};
+}
+
+from_setting! {
+    bool => bool: |setting| *setting == Setting::Flag(true);
+    usize => usize: |setting| setting.number() as usize;
+    f32 => f32: |setting| setting.number() as f32;
+    [usize; 2] => [usize; 2]: |setting| setting.array().map(|number| number as usize);
+    [f32; 4] => [f32; 4]: |setting| setting.array().map(|number| number as f32);
+    String => &'a str: |setting| if let Setting::Text(text) = setting { text } else { "" };
+}

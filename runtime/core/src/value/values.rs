@@ -1,0 +1,131 @@
+//! The settings of one function's values.
+
+use alloc::{format, string::String, vec::Vec};
+use core::fmt;
+
+use super::FromSetting;
+use crate::{About, Binding, Domain, Setting, Value, ValueSpec};
+
+/// Why a setting was refused.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ValueError {
+    /// What is wrong.
+    pub cause: String,
+    /// What would be right.
+    pub remedy: String,
+}
+
+impl fmt::Display for ValueError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}; {}", self.cause, self.remedy)
+    }
+}
+
+/// The settings of a function's values. Each is always of the right type and within its range.
+#[derive(Clone, Debug, Default)]
+pub struct Values(Vec<(ValueSpec, Setting)>);
+
+impl Values {
+    /// The defaults of a function.
+    pub fn defaults(about: &About) -> Self {
+        Self(about.values.iter().map(|spec| (*spec, spec.default_setting())).collect())
+    }
+
+    /// The setting of `value`. Panics if the function's [`About`] does not list it.
+    pub fn get<T: FromSetting>(&self, value: &Value<T>) -> T::Borrowed<'_> {
+        T::read(&self.declared(value).1)
+    }
+
+    /// The most that `value` can ever be set to, which is what memory must be sized for.
+    pub fn max(&self, value: &Value<usize>) -> usize {
+        match self.declared(value) {
+            (spec, setting) if spec.binding == Binding::Build => usize::read(setting),
+            (spec, _) => spec.range[1] as usize,
+        }
+    }
+
+    /// Sets the value called `name`.
+    pub fn set(&mut self, name: &str, setting: impl Into<Setting>) -> Result<(), ValueError> {
+        let (index, setting) = (self.position(name)?, setting.into());
+        self.0[index].0.check(&setting)?;
+        self.0[index].1 = setting;
+        Ok(())
+    }
+
+    /// Narrows the range of the number called `name`, and moves its setting inside.
+    pub(crate) fn narrow(&mut self, name: &str, [min, max]: [f64; 2]) -> Result<(), ValueError> {
+        let index = self.position(name)?;
+        let (spec, setting) = &mut self.0[index];
+        let Setting::Number(number) = setting else {
+            let cause = format!("`{name}` is not a number, so it has no range");
+            return Err(ValueError { cause, remedy: format!("write `{name} = {setting}` or the like") });
+        };
+        spec.check(&min.into())?;
+        spec.check(&max.into())?;
+        if min > max {
+            let cause = format!("the range of `{name}` is empty: {min} is above {max}");
+            return Err(ValueError { cause, remedy: "swap `min` and `max`".into() });
+        }
+        spec.range = [min, max];
+        *number = number.clamp(min, max);
+        Ok(())
+    }
+
+    /// The declaration of the value called `name`, with its narrowed range.
+    pub(crate) fn spec(&self, name: &str) -> Option<&ValueSpec> {
+        self.0.iter().map(|(spec, _)| spec).find(|spec| spec.name == name)
+    }
+
+    fn position(&self, name: &str) -> Result<usize, ValueError> {
+        self.0.iter().position(|(spec, _)| spec.name == name).ok_or_else(|| ValueError {
+            cause: format!("there is no value `{name}`"),
+            remedy: "list it in the function's `About`".into(),
+        })
+    }
+
+    fn declared<T>(&self, value: &Value<T>) -> &(ValueSpec, Setting) {
+        let name = value.spec().name;
+        let entry = self.0.iter().find(|(spec, _)| spec.name == name);
+        entry.unwrap_or_else(|| panic!("the value `{name}` is missing from its function's `About`"))
+    }
+}
+
+impl ValueSpec {
+    /// What it takes, in words: "a whole number from 25 to 150".
+    pub fn expectation(&self) -> String {
+        let ([min, max], space) = (self.range, if self.unit.is_empty() { "" } else { " " });
+        let range = format!("from {min} to {max}{space}{}", self.unit);
+        match self.domain {
+            Domain::Flag(_) => "true or false".into(),
+            Domain::Whole(_) => format!("a whole number {range}"),
+            Domain::Number(_) => format!("a number {range}"),
+            Domain::Size(_) => format!("[width, height], each {range}"),
+            Domain::Rectangle(_) => "[left, top, width, height] in fractions, inside the frame".into(),
+            Domain::Text(_) | Domain::Path(_) => "text in quotes".into(),
+            Domain::Choice(choices) => format!("one of \"{}\"", choices.join("\", \"")),
+        }
+    }
+
+    pub(crate) fn check(&self, setting: &Setting) -> Result<(), ValueError> {
+        let within = |number: &f64| (self.range[0]..=self.range[1]).contains(number);
+        let whole = |number: &f64| within(number) && libm::trunc(*number) == *number;
+        // Fractions that sum to one on paper can exceed it by a rounding error.
+        let spans = |start: f64, length: f64| length > 0.0 && start + length <= 1.0 + 1e-6;
+        let fits = match (self.domain, setting) {
+            (Domain::Flag(_), Setting::Flag(_)) | (Domain::Text(_) | Domain::Path(_), Setting::Text(_)) => true,
+            (Domain::Whole(_), Setting::Number(number)) => whole(number),
+            (Domain::Number(_), Setting::Number(number)) => within(number),
+            (Domain::Size(_), Setting::Numbers(sides)) => sides.len() == 2 && sides.iter().all(whole),
+            (Domain::Rectangle(_), Setting::Numbers(numbers)) => {
+                numbers.iter().all(within) && matches!(numbers[..], [x, y, w, h] if spans(x, w) && spans(y, h))
+            }
+            (Domain::Choice(choices), Setting::Text(word)) => choices.contains(&word.as_str()),
+            _ => false,
+        };
+        if fits {
+            return Ok(());
+        }
+        let cause = format!("`{}` cannot be {setting}", self.name);
+        Err(ValueError { cause, remedy: format!("give {}", self.expectation()) })
+    }
+}

@@ -1,0 +1,24 @@
+//! Kernels as stream functions, the payloads that pass between them, and drawing.
+//!
+//! It knows no operating system. Internal to Lenslet: use what the `lenslet` crate re-exports.
+
+#![no_std]
+
+extern crate alloc;
+#[cfg(test)]
+extern crate std;
+
+mod simd;
+#[cfg(test)]
+mod testing;
+
+pub mod convert;
+pub mod demo;
+pub mod draw;
+pub mod foreground;
+pub mod lines;
+pub mod payload;
+pub mod road;
+pub mod superpixels;
+
+pub use simd::{cap_simd, simd};

@@ -1,0 +1,1 @@
+//! From superpixels to the straight edges that last.

@@ -1,0 +1,19 @@
+//! The payloads that many operators share. One that belongs to a family of operators stands beside them.
+
+mod frame;
+mod list;
+mod raster;
+mod raw;
+
+pub use frame::Frame;
+pub use list::{Item, List};
+pub use raster::{Labels, Mask, Raster};
+pub use raw::{RawFrame, RawLayout};
+
+use lenslet_core::Shape;
+use lenslet_kernels::Size;
+
+/// The largest picture of a stream.
+pub fn bound(shape: Shape) -> Size {
+    Size::new(shape.width, shape.height)
+}

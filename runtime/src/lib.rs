@@ -1,0 +1,1 @@
+//! A firmware-style runtime for smart cameras.

@@ -1,0 +1,3 @@
+//! The `lenslet` command.
+
+fn main() {}
