@@ -1,1 +1,5 @@
 //! From superpixels to the straight edges that last.
+
+mod line;
+
+pub use line::Line;

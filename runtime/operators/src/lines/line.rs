@@ -1,0 +1,33 @@
+//! An edge that lasts.
+
+use lenslet_kernels::{Segment, Size};
+use serde::Serialize;
+
+use crate::payload::Item;
+
+/// The mean of many segments that were seen along one straight line.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Line {
+    /// The stretch of the line on which its segments lie, in pixels.
+    pub segment: Segment,
+    /// How closely its segments agree, from 0 to 1.
+    pub confidence: f32,
+    /// How many segments support it. Old ones count less.
+    pub count: f32,
+    /// The mean length of those segments, in pixels.
+    pub length: f32,
+}
+
+impl Item for Line {
+    const PLURAL: &'static str = "lines";
+
+    fn record(&self, picture: Size) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Record<Ends> {
+            ends: Ends,
+            confidence: f32,
+            count: f32,
+        }
+        Record { ends: self.segment.record(picture), confidence: self.confidence, count: self.count }
+    }
+}
