@@ -18,16 +18,26 @@ pub struct Line {
     pub length: f32,
 }
 
+impl Line {
+    pub(super) fn to_record(self, picture: Size) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Record {
+            ends: [[f32; 2]; 2],
+            confidence: f32,
+            count: f32,
+        }
+        Record { ends: fractions(self.segment, picture), confidence: self.confidence, count: self.count }
+    }
+}
+
 impl Item for Line {
     const PLURAL: &'static str = "lines";
 
     fn record(&self, picture: Size) -> impl Serialize {
-        #[derive(Serialize)]
-        struct Record<Ends> {
-            ends: Ends,
-            confidence: f32,
-            count: f32,
-        }
-        Record { ends: self.segment.record(picture), confidence: self.confidence, count: self.count }
+        self.to_record(picture)
     }
+}
+
+pub(super) fn fractions(segment: Segment, picture: Size) -> [[f32; 2]; 2] {
+    [segment.start, segment.end].map(|end| [end.x / picture.width as f32, end.y / picture.height as f32])
 }
