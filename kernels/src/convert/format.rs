@@ -44,6 +44,19 @@ impl Format {
             Self::PlanarRgb | Self::Yuv444 => [size; 3],
         }
     }
+
+    /// The block of pixels that share one sample of U and V.
+    pub(super) const fn pixels_per_colour(self) -> Size {
+        match self {
+            Self::Nv12 | Self::Yuv420 => Size::new(2, 2),
+            Self::Yuyv | Self::Uyvy | Self::Yuv422 => Size::new(2, 1),
+            Self::Grey | Self::Rgb | Self::Bgr | Self::PlanarRgb | Self::Yuv444 => Size::new(1, 1),
+        }
+    }
+
+    pub(super) const fn is_rgb(self) -> bool {
+        matches!(self, Self::Rgb | Self::Bgr | Self::PlanarRgb)
+    }
 }
 
 /// The weights of red, green and blue in Y.
@@ -59,6 +72,18 @@ pub enum Matrix {
     Bt2020,
 }
 
+impl Matrix {
+    /// Those of red, green and blue, which sum to one.
+    pub(super) const fn weights(self) -> [f32; 3] {
+        let (red, blue) = match self {
+            Self::Bt601 => (0.299, 0.114),
+            Self::Bt709 => (0.2126, 0.0722),
+            Self::Bt2020 => (0.2627, 0.0593),
+        };
+        [red, 1.0 - red - blue, blue]
+    }
+}
+
 /// The span of the samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Range {
@@ -67,6 +92,24 @@ pub enum Range {
     /// From 0 to 255.
     #[default]
     Full,
+}
+
+impl Range {
+    /// The Y of black.
+    pub(super) const fn black(self) -> u8 {
+        match self {
+            Self::Limited => 16,
+            Self::Full => 0,
+        }
+    }
+
+    /// The shares of 0 to 255 that Y, and U and V, take up.
+    pub(super) const fn shares(self) -> [f32; 2] {
+        match self {
+            Self::Limited => [219.0 / 255.0, 224.0 / 255.0],
+            Self::Full => [1.0; 2],
+        }
+    }
 }
 
 /// What the samples of a YUV or grey picture mean. The default is JPEG's.
