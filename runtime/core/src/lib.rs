@@ -8,16 +8,28 @@ extern crate alloc;
 #[cfg(test)]
 extern crate std;
 
+mod engine;
 mod error;
+mod graph;
 mod operator;
 mod payload;
+mod stats;
+mod sync;
 mod tuple;
 mod value;
 
+pub use engine::{Control, Lane, Platform, Progress, Pulse, Started, start};
 pub use error::Error;
+pub use graph::{
+    Blueprint, Edge, Function, Graph, Kind, Node, Operator, Place, Plan, Policy, Problem, Refusal, Share, Site, Stream,
+    Streams,
+};
 pub use operator::{
-    About, Context, Held, Input, Inputs, Map, Needs, Outcome, Pace, Reading, Reduce, Run, Setup, Sink, Source, Stop,
+    About, Context, Ground, Held, Input, Inputs, Map, Needs, Outcome, Pace, Reading, Reduce, Run, Setup, Sink, Source,
+    Stop,
 };
 pub use payload::{Payload, PayloadType, Shape};
+pub use stats::{Drops, OperatorReport, Reason, Report, Summary};
+pub use sync::Parker;
 pub use tuple::Header;
-pub use value::{Binding, Domain, Setting, Value, ValueError, ValueSpec, Values};
+pub use value::{Binding, Domain, FromSetting, Setting, Value, ValueError, ValueSpec, Values};

@@ -1,6 +1,9 @@
 //! What tuples carry.
 
+use alloc::sync::Arc;
 use core::any::{Any, TypeId};
+
+use crate::tuple::Handle;
 
 /// The most that one payload of a stream holds. Memory is sized from it; a payload carries its real size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,6 +27,12 @@ impl Shape {
     #[must_use]
     pub const fn with_items(self, items: usize) -> Self {
         Self { items, ..self }
+    }
+
+    /// The least shape that holds both.
+    pub(crate) fn union(self, other: Self) -> Self {
+        Self::picture(self.width.max(other.width), self.height.max(other.height))
+            .with_items(self.items.max(other.items))
     }
 }
 
@@ -58,12 +67,18 @@ pub struct PayloadType {
     pub name: &'static str,
     id: TypeId,
     bytes: fn(Shape) -> usize,
+    pub(crate) make: fn(Shape) -> Handle,
 }
 
 impl PayloadType {
     /// Describes `T`.
     pub const fn of<T: Payload>() -> Self {
-        Self { name: T::NAME, id: TypeId::of::<T>(), bytes: |shape| size_of::<T>() + T::heap_bytes(shape) }
+        Self {
+            name: T::NAME,
+            id: TypeId::of::<T>(),
+            bytes: |shape| size_of::<T>() + T::heap_bytes(shape),
+            make: |shape| Arc::new(T::with_shape(shape)),
+        }
     }
 
     /// The memory of one payload.

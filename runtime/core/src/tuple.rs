@@ -26,3 +26,25 @@ impl Header {
 
 /// A share in one slot of a pool. Its type is checked where streams are joined, so the lanes need not be generic.
 pub(crate) type Handle = Arc<dyn Any + Send + Sync>;
+
+/// The platform's clock at two moments of a tuple's life, in nanoseconds.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Trace {
+    pub(crate) captured_ns: u64,
+    pub(crate) sent_ns: u64,
+}
+
+/// All of a tuple but its payload.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mark {
+    pub(crate) header: Header,
+    /// Only traced tuples are timed: a very fast stream would otherwise spend its time reading clocks.
+    pub(crate) trace: Option<Trace>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Tuple {
+    pub(crate) mark: Mark,
+    /// `None` tells joins that there is no result of this number.
+    pub(crate) payload: Option<Handle>,
+}

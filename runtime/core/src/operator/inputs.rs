@@ -59,6 +59,9 @@ impl<'a, T: Payload> Input<'a> for Held<T> {
 
 /// All of a function's ports: one [`Input`], or a tuple of up to six.
 pub trait Inputs<'a>: Sized {
+    /// The types of the streams that it reads, as a tuple.
+    type Payloads;
+
     #[doc(hidden)]
     const TYPES: &'static [PayloadType];
 
@@ -67,6 +70,8 @@ pub trait Inputs<'a>: Sized {
 }
 
 impl<'a, A: Input<'a>> Inputs<'a> for A {
+    type Payloads = (A::Payload,);
+
     const TYPES: &'static [PayloadType] = &[PayloadType::of::<A::Payload>()];
 
     #[inline]
@@ -78,6 +83,8 @@ impl<'a, A: Input<'a>> Inputs<'a> for A {
 macro_rules! ports {
     ($($port:ident $index:tt),+) => {
         impl<'a, $($port: Input<'a>),+> Inputs<'a> for ($($port,)+) {
+            type Payloads = ($($port::Payload,)+);
+
             const TYPES: &'static [PayloadType] = &[$(PayloadType::of::<$port::Payload>()),+];
 
             #[inline]

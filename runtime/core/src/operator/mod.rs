@@ -3,12 +3,14 @@
 
 mod about;
 mod context;
+mod ground;
 mod inputs;
 mod setup;
 mod traits;
 
 pub use about::{About, Needs};
 pub use context::Context;
+pub use ground::Ground;
 pub use inputs::{Held, Input, Inputs};
 pub use setup::{Run, Setup, Stop};
 pub use traits::{Map, Outcome, Pace, Reading, Reduce, Sink, Source};

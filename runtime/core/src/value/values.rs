@@ -22,7 +22,7 @@ impl fmt::Display for ValueError {
 }
 
 /// The settings of a function's values. Each is always of the right type and within its range.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Values(Vec<(ValueSpec, Setting)>);
 
 impl Values {
@@ -46,7 +46,11 @@ impl Values {
 
     /// Sets the value called `name`.
     pub fn set(&mut self, name: &str, setting: impl Into<Setting>) -> Result<(), ValueError> {
-        let (index, setting) = (self.position(name)?, setting.into());
+        let (index, mut setting) = (self.position(name)?, setting.into());
+        // A choice such as a rotation reads better without quotes.
+        if let (Domain::Choice(_), Setting::Number(number)) = (self.0[index].0.domain, &setting) {
+            setting = Setting::Text(format!("{number}"));
+        }
         self.0[index].0.check(&setting)?;
         self.0[index].1 = setting;
         Ok(())
@@ -71,9 +75,13 @@ impl Values {
         Ok(())
     }
 
-    /// The declaration of the value called `name`, with its narrowed range.
-    pub(crate) fn spec(&self, name: &str) -> Option<&ValueSpec> {
-        self.0.iter().map(|(spec, _)| spec).find(|spec| spec.name == name)
+    /// Each value's declaration, with its narrowed range, and its setting.
+    pub(crate) fn entries(&self) -> &[(ValueSpec, Setting)] {
+        &self.0
+    }
+
+    pub(crate) fn entry(&self, name: &str) -> Option<&(ValueSpec, Setting)> {
+        self.0.iter().find(|(spec, _)| spec.name == name)
     }
 
     fn position(&self, name: &str) -> Result<usize, ValueError> {
@@ -85,8 +93,7 @@ impl Values {
 
     fn declared<T>(&self, value: &Value<T>) -> &(ValueSpec, Setting) {
         let name = value.spec().name;
-        let entry = self.0.iter().find(|(spec, _)| spec.name == name);
-        entry.unwrap_or_else(|| panic!("the value `{name}` is missing from its function's `About`"))
+        self.entry(name).unwrap_or_else(|| panic!("the value `{name}` is missing from its function's `About`"))
     }
 }
 

@@ -1,0 +1,130 @@
+//! One thread's list of stages, and the order in which they get their turns.
+
+use alloc::{boxed::Box, string::String, sync::Arc, vec::Vec};
+
+use super::{
+    Platform, Pulse,
+    inlets::Role,
+    stage::{Body, Stage, Step},
+};
+use crate::{Error, Place, Report, Stop, sync::Doorbell};
+
+/// What the stages of a lane share.
+pub(super) struct Surroundings {
+    pub(super) platform: Arc<dyn Platform>,
+    pub(super) doorbell: Arc<Doorbell>,
+    pub(super) scratch: Box<[u8]>,
+    pub(super) stop: Stop,
+}
+
+pub(super) struct Seat {
+    pub(super) stage: Stage,
+    /// The later seats that its results lead to.
+    pub(super) followers: Vec<usize>,
+    pub(super) ended: bool,
+}
+
+/// The work of one thread.
+pub struct Lane {
+    /// For its thread.
+    pub name: String,
+    /// Its core counts among those of the run, from 0.
+    pub place: Place,
+    /// For whoever watches over it.
+    pub pulse: Arc<Pulse>,
+    /// Writers come before their readers.
+    pub(super) seats: Vec<Seat>,
+    pub(super) around: Surroundings,
+    pub(super) lockstep: bool,
+    pub(super) error: Option<Error>,
+}
+
+impl Lane {
+    /// Runs on the calling thread until all of its streams have ended.
+    pub fn run(mut self) -> Report {
+        self.around.doorbell.attach();
+        self.around.platform.forbid_allocation(true);
+        while self.seats.iter().any(|seat| !seat.ended) {
+            if !(if self.lockstep { self.take_step() } else { self.sweep() }) {
+                self.pulse.rest();
+                self.around.doorbell.wait(None);
+            }
+        }
+        self.around.platform.forbid_allocation(false);
+        self.pulse.rest();
+        let mut report = Report { error: self.error, ..Report::default() };
+        self.seats.into_iter().for_each(|seat| seat.stage.report(&mut report));
+        report
+    }
+
+    /// Gives each stage a turn, nearest the output first, so that old tuples leave before new ones enter. A result is
+    /// carried on through its readers at once, while it is in the cache.
+    fn sweep(&mut self) -> bool {
+        let mut busy = false;
+        for index in (0..self.seats.len()).rev() {
+            if self.turn(index) != Step::Idle {
+                busy = true;
+                for follower in 0..self.seats[index].followers.len() {
+                    self.turn(self.seats[index].followers[follower]);
+                }
+            }
+        }
+        busy
+    }
+
+    /// One step of lockstep: each source gives a tuple, and the others fire in order until none can.
+    fn take_step(&mut self) -> bool {
+        let is_source = |seat: &Seat| matches!(seat.stage.body, Body::Source(_));
+        let mut busy = false;
+        for index in 0..self.seats.len() {
+            self.seats[index].stage.inlets.refresh(Role::PreviousStep);
+            if is_source(&self.seats[index]) {
+                busy |= self.turn(index) != Step::Idle;
+            }
+        }
+        let mut firing = true;
+        while core::mem::take(&mut firing) {
+            for index in 0..self.seats.len() {
+                while !is_source(&self.seats[index]) && self.turn(index) != Step::Idle {
+                    (firing, busy) = (true, true);
+                }
+            }
+        }
+        busy
+    }
+
+    #[inline]
+    fn turn(&mut self, index: usize) -> Step {
+        let seat = &mut self.seats[index];
+        if seat.ended {
+            return Step::Idle;
+        }
+        self.pulse.enter(index);
+        let blocks = seat.stage.blocks;
+        if blocks {
+            self.around.platform.forbid_allocation(false);
+        }
+        let step = match seat.stage.step(&mut self.around) {
+            Ok(Step::Ended) => self.end(index, Ok(())),
+            Ok(step) => step,
+            Err(error) => self.end(index, Err(error)),
+        };
+        if blocks {
+            self.around.platform.forbid_allocation(true);
+        }
+        step
+    }
+
+    /// After an error the sources stop, and what is under way elsewhere is still finished and flushed.
+    #[cold]
+    fn end(&mut self, index: usize, result: Result<(), Error>) -> Step {
+        let seat = &mut self.seats[index];
+        seat.ended = true;
+        let closed = seat.stage.close();
+        if let Err(error) = result.and(closed) {
+            self.error.get_or_insert_with(|| error.at(&seat.stage.name));
+            self.around.stop.request();
+        }
+        Step::Ended
+    }
+}

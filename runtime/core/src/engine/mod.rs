@@ -1,0 +1,23 @@
+//! Running a [`Plan`](crate::Plan).
+//!
+//! [`start`] claims all memory and returns lanes, which the platform gives a thread each. A lane is a list of stages;
+//! a stage is one node with the ends of its edges. A stream ends when its writer drops its end of an edge.
+
+mod control;
+mod edge;
+mod inlets;
+mod lane;
+mod meter;
+mod outlets;
+mod platform;
+mod pulse;
+mod source;
+mod stage;
+mod start;
+mod wiring;
+
+pub use control::Control;
+pub use lane::Lane;
+pub use platform::Platform;
+pub use pulse::{Progress, Pulse};
+pub use start::{Started, start};

@@ -1,0 +1,73 @@
+//! The algebra's Copy and Cut: handing each result to every reader, by its edge's policy.
+
+use alloc::vec::Vec;
+
+use super::edge::Sender;
+use crate::{Drops, Reason, tuple::Tuple};
+
+pub(super) struct Outlet {
+    /// `None` once either end has finished.
+    pub(super) sender: Option<Sender>,
+    /// Only a reader of every tuple needs to hear that one has no result.
+    pub(super) carries_gaps: bool,
+    /// Whether the writer runs on to its end after this reader has finished.
+    pub(super) outlives_reader: bool,
+    pub(super) drops: Drops,
+}
+
+impl Outlet {
+    #[inline]
+    fn send(&mut self, tuple: Tuple) {
+        if (self.carries_gaps || tuple.payload.is_some()) && self.sender.as_mut().is_some_and(|edge| edge.send(tuple)) {
+            self.count_drop();
+        }
+    }
+
+    fn count_drop(&mut self) {
+        self.drops.count += 1;
+        let Drops { from, to, reason, count } = &self.drops;
+        // Ever more rarely, so that a box that is always behind does not fill its log.
+        if *reason == Reason::Full && 10u64.pow(count.ilog10()) == *count {
+            log::warn!("`{to}` cannot keep up, and has missed {count} from `{from}`");
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Outlets(pub(super) Vec<Outlet>);
+
+pub(super) enum Room {
+    Enough,
+    Wait,
+    /// Every reader has finished.
+    Unwanted,
+}
+
+impl Outlets {
+    #[inline]
+    pub(super) fn room(&mut self) -> Room {
+        let mut wanted = self.0.is_empty();
+        for outlet in &mut self.0 {
+            match &outlet.sender {
+                // Dropping this end too returns what was still queued to the pool.
+                Some(sender) if sender.is_abandoned() => outlet.sender = None,
+                Some(sender) if sender.must_wait() => return Room::Wait,
+                _ => {}
+            }
+            wanted |= outlet.sender.is_some() || outlet.outlives_reader;
+        }
+        if wanted { Room::Enough } else { Room::Unwanted }
+    }
+
+    #[inline]
+    pub(super) fn send(&mut self, tuple: Tuple) {
+        if let Some((last, others)) = self.0.split_last_mut() {
+            others.iter_mut().for_each(|outlet| outlet.send(tuple.clone()));
+            last.send(tuple);
+        }
+    }
+
+    pub(super) fn close(&mut self) {
+        self.0.iter_mut().for_each(|outlet| outlet.sender = None);
+    }
+}

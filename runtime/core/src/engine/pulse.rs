@@ -1,0 +1,67 @@
+//! What another thread can see of a lane while it runs. Each counter has one writer, and wraps.
+
+use alloc::{string::String, vec::Vec};
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// Shows which operator a lane is in, and whether it is getting anywhere.
+#[derive(Debug)]
+pub struct Pulse {
+    /// Of each stage: its name, and whether it is allowed to block.
+    stages: Vec<(String, bool)>,
+    /// One more than the index of the stage at work, or zero.
+    stage: AtomicU32,
+    beats: AtomicU32,
+}
+
+impl Pulse {
+    pub(super) fn new(stages: Vec<(String, bool)>) -> Self {
+        Self { stages, stage: AtomicU32::new(0), beats: AtomicU32::new(0) }
+    }
+
+    #[inline]
+    pub(super) fn enter(&self, stage: usize) {
+        self.stage.store(stage as u32 + 1, Relaxed);
+        self.beats.store(self.beats().wrapping_add(1), Relaxed);
+    }
+
+    pub(super) fn rest(&self) {
+        self.stage.store(0, Relaxed);
+    }
+
+    /// Changes whenever the lane turns to another tuple or operator.
+    #[inline]
+    pub fn beats(&self) -> u32 {
+        self.beats.load(Relaxed)
+    }
+
+    /// The operator at work, and whether it is allowed to block.
+    pub fn operator(&self) -> Option<(&str, bool)> {
+        let (name, blocks) = self.stages.get((self.stage.load(Relaxed) as usize).checked_sub(1)?)?;
+        Some((name, *blocks))
+    }
+}
+
+/// How far a source has come.
+#[derive(Debug)]
+pub struct Progress {
+    /// About how many tuples it will give.
+    pub length: Option<u64>,
+    /// Whether it keeps to the clock.
+    pub live: bool,
+    given: AtomicU32,
+}
+
+impl Progress {
+    pub(super) fn new(length: Option<u64>, live: bool) -> Self {
+        Self { length, live, given: AtomicU32::new(0) }
+    }
+
+    pub(super) fn set(&self, given: u64) {
+        self.given.store(given as u32, Relaxed);
+    }
+
+    /// How many it has given.
+    pub fn given(&self) -> u32 {
+        self.given.load(Relaxed)
+    }
+}

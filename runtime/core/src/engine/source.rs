@@ -1,0 +1,138 @@
+//! Driving a source: numbering its tuples, stamping them, and holding them until their time.
+
+use alloc::{boxed::Box, sync::Arc};
+use core::{
+    any::Any,
+    sync::atomic::{AtomicU32, Ordering},
+    time::Duration,
+};
+
+use super::{Progress, control::Tuning, lane::Surroundings, meter::Meter};
+use crate::{
+    Context, Error, Header, Reading,
+    graph::function::Read,
+    tuple::{Mark, Trace},
+};
+
+/// The longest sleep between looks at the request to stop.
+const STOP_POLL: Duration = Duration::from_millis(100);
+/// A source in a lane traces tuples about this far apart, which keeps the clocks' cost near 1%.
+const TRACE_INTERVAL_NS: u64 = 1_000_000;
+const MAX_TRACE_STRIDE: u64 = 4096;
+
+pub(super) enum Fetched {
+    Tuple(Mark),
+    Nothing,
+    End,
+}
+
+/// Chooses the tuples that are timed.
+pub(super) struct Tracer {
+    /// A source that blocks costs far more than the clocks do.
+    all: bool,
+    stride: u64,
+    countdown: u64,
+    last_ns: u64,
+}
+
+impl Tracer {
+    pub(super) fn new(all: bool) -> Self {
+        Self { all, stride: 1, countdown: 0, last_ns: 0 }
+    }
+
+    #[inline]
+    fn traces_next(&mut self, around: &Surroundings) -> bool {
+        if self.countdown > 0 {
+            self.countdown -= 1;
+            return false;
+        }
+        if !self.all {
+            let now_ns = around.platform.now_ns();
+            let elapsed_ns = now_ns.saturating_sub(core::mem::replace(&mut self.last_ns, now_ns)).max(1);
+            let longest = (self.stride * 2).min(MAX_TRACE_STRIDE);
+            self.stride = (self.stride * TRACE_INTERVAL_NS / elapsed_ns).clamp(1, longest);
+            self.countdown = self.stride - 1;
+        }
+        true
+    }
+}
+
+pub(super) struct Feed {
+    pub(super) source: Box<dyn Read>,
+    /// Of the next tuple, except that its time is still the last one's.
+    pub(super) header: Header,
+    pub(super) limit: Option<u64>,
+    pub(super) generation: Arc<AtomicU32>,
+    pub(super) progress: Arc<Progress>,
+    pub(super) tracer: Tracer,
+    /// When the run began, which is zero on every live source's clock.
+    pub(super) epoch_ns: u64,
+    /// When the first paced tuple was given, and its time.
+    pub(super) first: Option<(u64, Duration)>,
+}
+
+impl Feed {
+    #[inline]
+    pub(super) fn fetch(
+        &mut self,
+        output: &mut dyn Any,
+        tuning: &mut Tuning,
+        meter: &mut Meter,
+        around: &mut Surroundings,
+    ) -> Result<Fetched, Error> {
+        if around.stop.is_requested() || self.limit.is_some_and(|limit| meter.count >= limit) {
+            return Ok(Fetched::End);
+        }
+        self.header.generation = self.generation.load(Ordering::Acquire);
+        tuning.advance(self.header.generation);
+
+        let cpu_ns = self.tracer.traces_next(around).then(|| around.platform.cpu_ns());
+        let mut cx = Context::new(self.header, tuning.values(), &mut around.scratch);
+        let reading = self.source.read(&mut cx, output)?;
+        meter.overflows += cx.overflows() as u64;
+        if let (Some(cpu_ns), Reading::At(_) | Reading::Aged(_)) = (cpu_ns, reading) {
+            meter.time_compute(cpu_ns, &*around.platform);
+        }
+
+        let mut age_ns = 0;
+        match reading {
+            Reading::At(time) if self.progress.live && !self.wait_for(time, around) => return Ok(Fetched::End),
+            Reading::At(time) => self.header.time = time,
+            Reading::Aged(age) => {
+                age_ns = age.as_nanos() as u64;
+                let captured_ns = around.platform.now_ns().saturating_sub(age_ns).saturating_sub(self.epoch_ns);
+                self.header.time = self.header.time.max(Duration::from_nanos(captured_ns));
+            }
+            Reading::Lost(tuples) => {
+                meter.faults += u64::from(tuples);
+                self.header.sequence += u64::from(tuples);
+                return Ok(Fetched::Nothing);
+            }
+            Reading::NotYet => return Ok(Fetched::Nothing),
+            Reading::End => return Ok(Fetched::End),
+        }
+
+        let trace = cpu_ns.map(|_| {
+            let sent_ns = around.platform.now_ns();
+            meter.time_latency(Trace { captured_ns: sent_ns.saturating_sub(age_ns), sent_ns })
+        });
+        let mark = Mark { header: self.header, trace };
+        self.header.sequence += 1;
+        meter.count += 1;
+        self.progress.set(meter.count);
+        Ok(Fetched::Tuple(mark))
+    }
+
+    /// Sleeps until the tuple of `time` is due. Says whether the run goes on.
+    fn wait_for(&mut self, time: Duration, around: &Surroundings) -> bool {
+        let (first_ns, first_time) = *self.first.get_or_insert_with(|| (around.platform.now_ns(), time));
+        let due = Duration::from_nanos(first_ns) + time.saturating_sub(first_time);
+        while !around.stop.is_requested() {
+            match due.saturating_sub(Duration::from_nanos(around.platform.now_ns())) {
+                Duration::ZERO => return true,
+                left => around.doorbell.wait(Some(left.min(STOP_POLL))),
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,108 @@
+//! From a plan to lanes: opening the functions, and deciding what runs where in this run.
+
+use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
+
+use super::{Control, Lane, Platform, Progress, wiring::Wiring};
+use crate::{Error, Kind, Pace, Place, Plan, Report, Run, Setup, graph::function::Instance};
+
+/// A graph with all of its memory claimed, ready for threads.
+pub struct Started {
+    /// Each needs a thread of its own.
+    pub lanes: Vec<Lane>,
+    /// For changing live values.
+    pub control: Control,
+    /// Of each source.
+    pub progress: Vec<Arc<Progress>>,
+}
+
+/// What this run makes of one node.
+pub(super) struct Opened {
+    pub(super) instances: Vec<Instance>,
+    /// Whether a source that keeps to the clock drives it.
+    pub(super) live: bool,
+    /// Whether it is left out, because it draws for nobody.
+    pub(super) skipped: bool,
+}
+
+impl Opened {
+    pub(super) fn discards(&self) -> bool {
+        matches!(self.instances[..], [Instance::Discard])
+    }
+}
+
+/// Opens the sources and sinks of `plan`, and lays it out on this many `cores`.
+pub fn start(plan: &Plan, run: &Run, cores: usize, platform: &Arc<dyn Platform>) -> Result<Started, Error> {
+    let mut opened = open(plan, run)?;
+    skip_unwatched(plan, &mut opened);
+    let mut wiring = Wiring::new(plan, run, platform);
+    let mut places = vec![Place::Thread; opened.len()];
+    for &index in &plan.flow.order {
+        let (node, own) = (&plan.blueprint.nodes[index], &opened[index]);
+        let core = plan.shares[index].core % cores;
+        let in_lane = if plan.flow.background[index] && own.live { Place::Background(core) } else { Place::Main(core) };
+        places[index] = match node.lead() {
+            _ if run.lockstep => Place::Main(0),
+            // Counting a tuple is not worth waking another thread.
+            Some(lead) if (own.discards() || own.skipped) && places[lead.from] != Place::Thread => places[lead.from],
+            _ if own.discards() || own.skipped => in_lane,
+            None if own.live => Place::Thread,
+            _ if node.blocks() => Place::Thread,
+            _ => in_lane,
+        };
+        let has_entrance = node.is(Kind::Source) && own.live && !run.lockstep && plan.needs_entrance(index);
+        wiring.seat(index, &mut opened[index], places[index], has_entrance.then_some(in_lane));
+    }
+    Ok(wiring.finish())
+}
+
+/// Sinks come last, so that a wrong input overwrites no earlier results.
+fn open(plan: &Plan, run: &Run) -> Result<Vec<Opened>, Error> {
+    let nodes = &plan.blueprint.nodes;
+    let mut opened: Vec<_> = nodes.iter().map(|_| Opened { instances: vec![], live: false, skipped: false }).collect();
+    let mut order = plan.flow.order.clone();
+    order.sort_by_key(|&index| nodes[index].is(Kind::Sink));
+    for index in order {
+        let (node, shapes) = (&nodes[index], plan.input_shapes(index));
+        for (function, values) in node.functions.iter().zip(&node.settings.values) {
+            let instance = (function.open)(&Setup::new(&node.operator, values, run), &shapes);
+            opened[index].instances.push(instance.map_err(|error| error.at(&node.operator))?);
+        }
+        opened[index].live = match &opened[index].instances[0] {
+            Instance::Source(source) => source.pace() != Pace::Recorded || run.realtime,
+            _ => node.inputs.iter().any(|edge| edge.drives() && opened[edge.from].live),
+        };
+    }
+    Ok(opened)
+}
+
+fn skip_unwatched(plan: &Plan, opened: &mut [Opened]) {
+    for &index in plan.flow.order.iter().rev() {
+        let only_draws = plan.blueprint.nodes[index].functions.iter().all(|function| function.about.only_draws);
+        let unwatched = |(reader, _): (usize, usize)| opened[reader].discards() || opened[reader].skipped;
+        opened[index].skipped = only_draws && plan.blueprint.readers(index).all(unwatched);
+    }
+}
+
+pub(super) fn lane_name(place: Place, first_operator: &str) -> String {
+    match place {
+        Place::Main(core) => format!("lane {core}"),
+        Place::Background(core) => format!("background {core}"),
+        Place::Thread => first_operator.into(),
+    }
+}
+
+impl Plan {
+    /// Puts together what the lanes of a run of this plan handed over.
+    pub fn report(&self, lanes: impl IntoIterator<Item = Report>) -> Report {
+        let mut whole = Report::default();
+        for Report { operators, drops, error } in lanes {
+            whole.operators.extend(operators);
+            whole.drops.extend(drops);
+            whole.error = whole.error.or(error);
+        }
+        let position = |name: &str| self.nodes().position(|(_, node, _)| node.label() == name);
+        whole.operators.sort_by_cached_key(|operator| position(&operator.name));
+        whole.drops.sort_by_cached_key(|drops| (position(&drops.from), position(&drops.to), drops.reason as u8));
+        whole
+    }
+}

@@ -1,0 +1,143 @@
+//! A graph as plain data, before any check.
+
+use alloc::{format, string::String, vec::Vec};
+use core::time::Duration;
+
+use super::{Function, Kind, Settings};
+use crate::Values;
+
+/// Which of a stream's tuples an edge delivers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    /// All of them. The writer waits while this many are queued; `None` leaves the number to the plan.
+    Each(Option<usize>),
+    /// Cut: the newest whenever the reader is free, and none twice.
+    Sample,
+    /// Latch: the newest, again and again. It never makes its reader fire.
+    Latest,
+}
+
+impl Policy {
+    /// Its word in configs and statistics.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Each(_) => "each",
+            Self::Sample => "sample",
+            Self::Latest => "latest",
+        }
+    }
+}
+
+/// One input of a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Edge {
+    /// The index of the node that writes the stream.
+    pub from: usize,
+    /// Which tuples arrive.
+    pub policy: Policy,
+}
+
+impl Edge {
+    /// Whether a tuple on it makes the reader fire.
+    pub(crate) fn drives(&self) -> bool {
+        self.policy != Policy::Latest
+    }
+}
+
+/// One step of a graph. An operator is one node, or a short chain of them that share its name, as a camera reads and
+/// then converts.
+#[derive(Clone, Debug)]
+pub struct Node {
+    /// The operator's name.
+    pub operator: String,
+    /// Whether it goes on from the node before it, within one operator.
+    pub continues: bool,
+    /// An edge for each port.
+    pub inputs: Vec<Edge>,
+    /// The core that was asked for.
+    pub core: Option<usize>,
+    /// How far apart the capture times of separate sources' tuples may be, to be joined.
+    pub tolerance: Duration,
+    pub(crate) functions: Vec<Function>,
+    pub(crate) settings: Settings,
+}
+
+impl Node {
+    /// Just over half a frame at 30 a second, so that free-running cameras always find a partner.
+    const TOLERANCE: Duration = Duration::from_millis(17);
+
+    /// A node of `operator` with one function, at its defaults.
+    pub fn new(operator: &str, function: Function, inputs: Vec<Edge>) -> Self {
+        let mut node = Self {
+            operator: operator.into(),
+            continues: false,
+            inputs,
+            core: None,
+            tolerance: Self::TOLERANCE,
+            functions: Vec::new(),
+            settings: Settings::default(),
+        };
+        node.add(function);
+        node
+    }
+
+    /// Adds a function that it can be switched to.
+    pub fn add(&mut self, function: Function) {
+        self.settings.values.push(Values::defaults(&function.about));
+        self.functions.push(function);
+    }
+
+    /// The active function.
+    pub fn function(&self) -> &Function {
+        &self.functions[self.settings.active]
+    }
+
+    /// Its name in statistics and logs: `camera`, then `camera.convert`.
+    pub fn label(&self) -> String {
+        if self.continues { format!("{}.{}", self.operator, self.function().about.name) } else { self.operator.clone() }
+    }
+
+    pub(crate) fn is(&self, kind: Kind) -> bool {
+        self.function().kind == kind
+    }
+
+    pub(crate) fn blocks(&self) -> bool {
+        self.functions.iter().any(|function| function.about.blocks)
+    }
+
+    pub(crate) fn renumbers(&self) -> bool {
+        self.functions.iter().any(|function| function.about.renumbers)
+    }
+
+    /// The edge whose headers its results keep.
+    pub(crate) fn lead(&self) -> Option<&Edge> {
+        self.inputs.iter().find(|edge| edge.drives())
+    }
+}
+
+/// Nodes, in any order, and the edges between them.
+#[derive(Clone, Debug, Default)]
+pub struct Blueprint {
+    /// Edges name them by index.
+    pub nodes: Vec<Node>,
+}
+
+impl Blueprint {
+    /// Every edge from `node`, as its reader and the reader's port.
+    pub(crate) fn readers(&self, node: usize) -> impl Iterator<Item = (usize, usize)> {
+        self.nodes.iter().enumerate().flat_map(move |(reader, Node { inputs, .. })| {
+            inputs.iter().enumerate().filter(move |(_, edge)| edge.from == node).map(move |(port, _)| (reader, port))
+        })
+    }
+
+    /// Marks `node`, and every node whose tuples reach it over edges that `follow` accepts.
+    pub(crate) fn upstream(&self, node: usize, follow: impl Fn(&Edge) -> bool) -> Vec<bool> {
+        let (mut reached, mut open) = (alloc::vec![false; self.nodes.len()], alloc::vec![node]);
+        while let Some(node) = open.pop() {
+            if !core::mem::replace(&mut reached[node], true) {
+                open.extend(self.nodes[node].inputs.iter().filter(|edge| follow(edge)).map(|edge| edge.from));
+            }
+        }
+        reached
+    }
+}

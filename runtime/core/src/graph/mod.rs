@@ -1,0 +1,21 @@
+//! Describing a graph, and working out how it will run. The plan compiler and the firmware share all of it, so what
+//! `check` accepts is exactly what starts.
+
+mod blueprint;
+mod builder;
+mod check;
+mod flow;
+pub(crate) mod function;
+mod plan;
+mod settings;
+mod stream;
+
+pub use blueprint::{Blueprint, Edge, Node, Policy};
+pub use builder::{Graph, Operator};
+pub use check::{Problem, Site};
+pub(crate) use flow::Pairing;
+pub use function::{Function, Kind};
+pub use plan::{Place, Plan, Share};
+pub use settings::Refusal;
+pub(crate) use settings::Settings;
+pub use stream::{Stream, Streams};

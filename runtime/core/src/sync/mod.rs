@@ -1,0 +1,10 @@
+//! What `rtrb` lacks: waiting, overwriting, and reusing payloads. `tests/loom.rs` checks these same files.
+
+pub(crate) mod cell;
+mod doorbell;
+mod pool;
+mod primitives;
+
+pub(crate) use doorbell::Doorbell;
+pub use doorbell::Parker;
+pub(crate) use pool::Pool;

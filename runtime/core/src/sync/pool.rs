@@ -1,0 +1,30 @@
+//! The payloads of one stream, made at start and reused once every reader has let go.
+
+use alloc::vec::Vec;
+
+use super::primitives::Arc;
+
+pub(crate) struct Pool<T: ?Sized> {
+    slots: Vec<Arc<T>>,
+    claimed: usize,
+}
+
+impl<T: ?Sized> Pool<T> {
+    pub(crate) fn new(slots: Vec<Arc<T>>) -> Self {
+        Self { slots, claimed: 0 }
+    }
+
+    /// A payload that nobody else can see. The first free one is warm in the cache, and leaves the pages of the
+    /// spare ones untouched.
+    #[inline]
+    pub(crate) fn claim(&mut self) -> Option<&mut T> {
+        self.claimed = self.slots.iter().position(|slot| Arc::strong_count(slot) == 1)?;
+        Arc::get_mut(&mut self.slots[self.claimed])
+    }
+
+    /// A share in the payload last claimed, which stays out of use until every share is dropped.
+    #[inline]
+    pub(crate) fn share(&self) -> Arc<T> {
+        self.slots[self.claimed].clone()
+    }
+}
