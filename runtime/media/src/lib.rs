@@ -1,1 +1,9 @@
 //! Reading and writing video, pictures and records. Internal to Lenslet: nothing here is promised to last.
+
+mod ffmpeg;
+mod picture;
+
+pub mod read;
+pub mod write;
+
+pub use picture::decode_jpeg;

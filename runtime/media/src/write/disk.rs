@@ -1,0 +1,136 @@
+//! Output files: where they go, what to say when they cannot be written, and the room left for others.
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    os::unix::fs::FileExt,
+    path::{Path, PathBuf},
+};
+
+use lenslet_core::{Error, Setup, Value};
+
+/// Where the sink's `file` is, or `None` if the run has no output folder. `suffix` ends the default name.
+pub(super) fn destination(setup: &Setup<'_>, file: &Value<String>, suffix: &str) -> Option<PathBuf> {
+    let folder = Path::new(setup.run.out.as_ref()?);
+    Some(match setup.values.get(file) {
+        "" => folder.join(format!("{}{suffix}", setup.name)),
+        name => folder.join(name),
+    })
+}
+
+/// Creates or empties a file, and makes its folder if need be.
+pub(super) fn create(path: &Path) -> io::Result<File> {
+    let create = || File::options().read(true).write(true).create(true).truncate(true).open(path);
+    create().or_else(|error| match path.parent() {
+        Some(folder) if error.kind() == io::ErrorKind::NotFound => fs::create_dir_all(folder).and_then(|()| create()),
+        _ => Err(error),
+    })
+}
+
+pub(super) fn unwritable(path: &Path, error: &io::Error) -> Error {
+    use io::ErrorKind::*;
+    let error = match error.kind() {
+        StorageFull | QuotaExceeded => Error::failed("the disk is full; free some space, or give another `--out`"),
+        PermissionDenied => Error::input("this user may not write there; check the folder, or give another `--out`"),
+        ReadOnlyFilesystem => Error::input("the disk is read-only; give another `--out`"),
+        NotADirectory | AlreadyExists => Error::input("a file is where a folder should be; give another `--out`"),
+        IsADirectory => Error::input("a folder has that name; set another `file`"),
+        _ => Error::failed(error),
+    };
+    error.at(format_args!("cannot write {}", path.display()))
+}
+
+/// Keeps a little of the disk free, so that the system and the settings still have room.
+#[derive(Default)]
+pub(super) struct Floor {
+    /// What may be written before the disk is asked again.
+    allowance: u64,
+}
+
+impl Floor {
+    /// Fails as a full disk does if `bytes` more in `file` would leave too little.
+    pub(super) fn claim(&mut self, file: &File, bytes: u64) -> io::Result<()> {
+        if bytes > self.allowance {
+            let room = rustix::fs::fstatvfs(file).map_or(u64::MAX, |disk| {
+                room(disk.f_blocks.saturating_mul(disk.f_frsize), disk.f_bavail.saturating_mul(disk.f_frsize))
+            });
+            if bytes > room {
+                return Err(io::ErrorKind::StorageFull.into());
+            }
+            // Others write to the same disk, so look again soon.
+            self.allowance = room.min(bytes + (256 << 10));
+        }
+        self.allowance -= bytes;
+        Ok(())
+    }
+}
+
+/// The bytes above the floor. Some file systems, and pipes, report no capacity at all.
+fn room(capacity: u64, free: u64) -> u64 {
+    if capacity == 0 { u64::MAX } else { free.saturating_sub((capacity / 50).min(32 << 20)) }
+}
+
+/// A file that grows by whole records only.
+pub(super) struct Appender {
+    path: PathBuf,
+    file: File,
+    length: u64,
+    floor: Floor,
+}
+
+impl Appender {
+    pub(super) fn create(path: &Path) -> Result<Self, Error> {
+        let file = create(path).map_err(|error| unwritable(path, &error))?;
+        Ok(Self { path: path.into(), file, length: 0, floor: Floor::default() })
+    }
+
+    pub(super) fn length(&self) -> u64 {
+        self.length
+    }
+
+    /// Hands all of `record` to the system, or leaves the file as it was.
+    pub(super) fn append(&mut self, record: &[u8]) -> Result<(), Error> {
+        self.floor.claim(&self.file, record.len() as u64).map_err(|error| unwritable(&self.path, &error))?;
+        self.append_reserved(record)
+    }
+
+    /// Like [`Appender::append`], but may go under the floor, as the end of a file must.
+    pub(super) fn append_reserved(&mut self, record: &[u8]) -> Result<(), Error> {
+        if let Err(error) = self.file.write_all(record) {
+            // A pipe can do neither, and the first error is the one to report.
+            let _ = self.file.set_len(self.length);
+            let _ = rustix::fs::seek(&self.file, rustix::fs::SeekFrom::Start(self.length));
+            return Err(unwritable(&self.path, &error));
+        }
+        self.length += record.len() as u64;
+        Ok(())
+    }
+
+    pub(super) fn overwrite(&mut self, offset: u64, bytes: &[u8]) -> Result<(), Error> {
+        self.file.write_all_at(bytes, offset).map_err(|error| unwritable(&self.path, &error))
+    }
+
+    pub(super) fn read_back(&self, offset: u64, bytes: &mut [u8]) -> Result<(), Error> {
+        self.file.read_exact_at(bytes, offset).map_err(|error| unwritable(&self.path, &error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_floor_is_in_proportion_on_small_disks() {
+        assert_eq!(room(64 << 30, 33 << 20), 1 << 20);
+        assert_eq!(room(64 << 30, 31 << 20), 0);
+        assert_eq!(room(1000, 500), 480);
+        assert_eq!(room(0, 0), u64::MAX);
+    }
+
+    #[test]
+    fn more_than_the_disk_holds_is_refused_before_it_is_written() {
+        let (file, mut floor) = (tempfile::tempfile().unwrap(), Floor::default());
+        assert_eq!(floor.claim(&file, 1 << 62).unwrap_err().kind(), io::ErrorKind::StorageFull);
+        floor.claim(&file, 1).unwrap();
+    }
+}
