@@ -4,7 +4,7 @@ use fearless_simd::{Simd, prelude::*};
 
 use super::{
     Encoding, Range,
-    lanes::{covered, even_and_odd, high_bytes, load, steps, store},
+    lanes::{WIDEST, covered, even_and_odd, high_bytes, load, steps, store},
 };
 
 /// `factor` in 256ths.
@@ -12,12 +12,57 @@ pub(super) fn fixed(factor: f32) -> i16 {
     libm::roundf(256.0 * factor) as i16
 }
 
-/// An [`Encoding`]'s way back to full-range colours. Sums are in 64ths of a level.
+/// Where the samples of a row of YUV are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Samples {
+    /// Three rows, with a sample in each for every pixel.
+    Full,
+    /// Three rows, with a U and a V for every two pixels.
+    Shared,
+    /// A row of Y, and one with U and V in turn.
+    Nv12,
+    /// One row.
+    Yuyv,
+    /// One row.
+    Uyvy,
+}
+
+impl Samples {
+    #[inline(always)]
+    fn pixel(self, [first, second, third]: [&[u8]; 3], x: usize) -> [u8; 3] {
+        match self {
+            Self::Full => [first[x], second[x], third[x]],
+            Self::Shared => [first[x], second[x / 2], third[x / 2]],
+            Self::Nv12 => [first[x], second[x & !1], second[x | 1]],
+            Self::Yuyv => [first[2 * x], first[x / 2 * 4 + 1], first[x / 2 * 4 + 3]],
+            Self::Uyvy => [first[2 * x + 1], first[x / 2 * 4], first[x / 2 * 4 + 2]],
+        }
+    }
+
+    /// A vector of Y from the even `x`, with the U and V of its even pixels.
+    #[inline(always)]
+    fn vector<S: Simd>(self, s: S, [first, second, third]: [&[u8]; 3], x: usize) -> (S::u8s, [S::u16s; 2]) {
+        match self {
+            Self::Full => {
+                (load(s, first, x), [even_and_odd::<S>(load(s, second, x))[0], even_and_odd::<S>(load(s, third, x))[0]])
+            }
+            Self::Shared => (load(s, first, x), [load_widened(s, second, x / 2), load_widened(s, third, x / 2)]),
+            Self::Nv12 => (load(s, first, x), even_and_odd::<S>(load(s, second, x))),
+            Self::Yuyv | Self::Uyvy => {
+                let pairs = &first[2 * x..][..2 * S::u8s::LEN];
+                let (even, odd) = load(s, pairs, 0).deinterleave(load(s, pairs, S::u8s::LEN));
+                if self == Self::Yuyv { (even, even_and_odd::<S>(odd)) } else { (odd, even_and_odd::<S>(even)) }
+            }
+        }
+    }
+}
+
+/// An [`Encoding`]'s way back to full-range colours. Sums are in 64ths of a level, counted from mid-grey.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Decoder {
     /// In 128ths.
     gain: u16,
-    /// Takes black to zero, and rounds.
+    /// Takes black to -128 levels, and rounds.
     offset: i16,
     /// In 256ths. Those of red and blue are two less than the real factors, so that their products fit a lane.
     red_v: i16,
@@ -33,7 +78,7 @@ impl Decoder {
         let gain = fixed(0.5 / luma);
         Self {
             gain: gain as u16,
-            offset: 32 - i16::from(range.black()) * gain / 2,
+            offset: 32 - 128 * 64 - i16::from(range.black()) * gain / 2,
             red_v: fixed(red_v - 2.0),
             green_u: fixed(-blue_u * blue / green),
             green_v: fixed(-red_v * red / green),
@@ -43,37 +88,48 @@ impl Decoder {
 
     /// One pixel, exactly as the vectors do it.
     #[inline(always)]
-    pub(super) fn pixel(&self, y: u8, u: u8, v: u8) -> [u8; 3] {
+    fn pixel(&self, [y, u, v]: [u8; 3]) -> [u8; 3] {
         let luma = ((u16::from(y) * self.gain) >> 1) as i16 + self.offset;
         let (u, v) = (i16::from(u) - 128, i16::from(v) - 128);
         let red = (v << 7) + ((v * self.red_v) >> 2);
         let green = ((u * self.green_u) >> 2) + ((v * self.green_v) >> 2);
         let blue = (u << 7) + ((u * self.blue_u) >> 2);
-        [red, green, blue].map(|tint| (luma.saturating_add(tint) >> 6).clamp(0, 255) as u8)
+        [red, green, blue].map(|tint| (((luma + tint) >> 6) + 128).clamp(0, 255) as u8)
     }
 
-    /// Fills `out`. With `SHARED`, each sample of U and V serves two pixels.
+    /// Fills `out` with red, green and blue.
     #[inline(always)]
-    pub(super) fn rgb_row<S: Simd, const SHARED: bool>(self, s: S, [y, u, v]: [&[u8]; 3], out: [&mut [u8]; 3]) {
+    pub(super) fn rgb_row<S: Simd>(self, s: S, samples: Samples, rows: [&[u8]; 3], out: [&mut [u8]; 3]) {
         let [red, green, blue] = out;
-        let (lanes, width) = (S::u8s::LEN, red.len());
-        let paired = if SHARED { width & !1 } else { width };
-        for x in steps(paired, lanes) {
-            let (even, odd) = if SHARED {
-                let tints = self.tints::<S>(load_widened(s, u, x / 2), load_widened(s, v, x / 2));
-                (tints, tints)
-            } else {
-                let (u, v) = (even_and_odd::<S>(load(s, u, x)), even_and_odd::<S>(load(s, v, x)));
-                (self.tints::<S>(u[0], v[0]), self.tints::<S>(u[1], v[1]))
-            };
-            let [left, right] = self.lumas::<S>(load(s, y, x));
-            store::<S>(levels::<S>(left.saturating_add(even[0]), right.saturating_add(odd[0])), red, x);
-            store::<S>(levels::<S>(left.saturating_add(even[1]), right.saturating_add(odd[1])), green, x);
-            store::<S>(levels::<S>(left.saturating_add(even[2]), right.saturating_add(odd[2])), blue, x);
+        let (width, paired) = (red.len(), red.len() & !1);
+        let out = [&mut red[..paired], &mut green[..paired], &mut blue[..paired]];
+        // As a constant, each layout gets a loop of its own.
+        match samples {
+            Samples::Full => self.rgb_vectors(s, Samples::Full, rows, out),
+            Samples::Shared => self.rgb_vectors(s, Samples::Shared, rows, out),
+            Samples::Nv12 => self.rgb_vectors(s, Samples::Nv12, rows, out),
+            Samples::Yuyv => self.rgb_vectors(s, Samples::Yuyv, rows, out),
+            Samples::Uyvy => self.rgb_vectors(s, Samples::Uyvy, rows, out),
         }
-        for x in covered(paired, lanes)..width {
-            let sample = if SHARED { x / 2 } else { x };
-            [red[x], green[x], blue[x]] = self.pixel(y[x], u[sample], v[sample]);
+        for x in covered(paired, S::u8s::LEN)..width {
+            [red[x], green[x], blue[x]] = self.pixel(samples.pixel(rows, x));
+        }
+    }
+
+    #[inline(always)]
+    fn rgb_vectors<S: Simd>(self, s: S, samples: Samples, rows: [&[u8]; 3], [red, green, blue]: [&mut [u8]; 3]) {
+        for x in steps(red.len(), S::u8s::LEN) {
+            let (y, [u, v]) = samples.vector(s, rows, x);
+            let even = self.tints::<S>(u, v);
+            let odd = if samples == Samples::Full {
+                self.tints::<S>(even_and_odd::<S>(load(s, rows[1], x))[1], even_and_odd::<S>(load(s, rows[2], x))[1])
+            } else {
+                even
+            };
+            let [left, right] = self.lumas::<S>(y);
+            store::<S>(levels(s, left + even[0], right + odd[0]), red, x);
+            store::<S>(levels(s, left + even[1], right + odd[1]), green, x);
+            store::<S>(levels(s, left + even[2], right + odd[2]), blue, x);
         }
     }
 
@@ -86,10 +142,10 @@ impl Decoder {
         }
         for x in steps(y.len(), lanes) {
             let [even, odd] = self.lumas::<S>(load(s, y, x));
-            store::<S>(levels::<S>(even, odd), out, x);
+            store::<S>(levels(s, even, odd), out, x);
         }
         for x in covered(y.len(), lanes)..y.len() {
-            out[x] = self.pixel(y[x], 128, 128)[0];
+            out[x] = self.pixel([y[x], 128, 128])[0];
         }
     }
 
@@ -122,8 +178,16 @@ fn load_widened<S: Simd>(s: S, row: &[u8], x: usize) -> S::u16s {
 
 /// Sums for the even and the odd pixels, as bytes.
 #[inline(always)]
-fn levels<S: Simd>(even: S::i16s, odd: S::i16s) -> S::u8s {
-    ((even >> 6).max(0).min(255) | ((odd >> 6).max(0).min(255) << 8)).bitcast()
+fn levels<S: Simd>(s: S, even: S::i16s, odd: S::i16s) -> S::u8s {
+    let alternate = const {
+        let (mut lanes, mut lane) = ([0; WIDEST], 0);
+        while lane < WIDEST {
+            lanes[lane] = (lane / 2 + lane % 2 * S::i16s::LEN) as u8;
+            lane += 1;
+        }
+        lanes
+    };
+    (even >> 6).saturating_narrow(odd >> 6).cast_unsigned().swizzle_dyn(load(s, &alternate, 0)) ^ 0x80
 }
 
 /// A weighted sum of red, green and blue in 256ths, such as Y, U or V. A negative weight wraps, and the sum comes out
@@ -164,6 +228,7 @@ impl Mix {
     #[inline(always)]
     pub(super) fn row<S: Simd>(self, s: S, [red, green, blue]: [&[u8]; 3], out: &mut [u8]) {
         let (lanes, width) = (S::u8s::LEN, out.len());
+        let (red, green, blue) = (&red[..width], &green[..width], &blue[..width]);
         for x in steps(width, lanes) {
             let r = even_and_odd::<S>(load(s, red, x));
             let g = even_and_odd::<S>(load(s, green, x));

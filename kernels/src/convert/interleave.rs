@@ -20,7 +20,8 @@ pub(super) fn split_pairs<S: Simd>(s: S, pairs: &[u8], count: usize, first: &mut
     let lanes = S::u8s::LEN;
     let (pairs, first, second) = (&pairs[..2 * count], &mut first[..count], &mut second[..count]);
     for x in steps(count, lanes) {
-        let (even, odd) = load(s, pairs, 2 * x).deinterleave(load(s, pairs, 2 * x + lanes));
+        let pairs = &pairs[2 * x..][..2 * lanes];
+        let (even, odd) = load(s, pairs, 0).deinterleave(load(s, pairs, lanes));
         store::<S>(even, first, x);
         store::<S>(odd, second, x);
     }
@@ -31,10 +32,11 @@ pub(super) fn split_pairs<S: Simd>(s: S, pairs: &[u8], count: usize, first: &mut
 
 /// Takes `count` triples apart.
 #[inline(always)]
-pub(super) fn split_triples<S: Simd>(s: S, triples: &[u8], count: usize, mut out: [&mut [u8]; 3]) {
-    let lanes = S::u8s::LEN;
+pub(super) fn split_triples<S: Simd>(s: S, triples: &[u8], count: usize, [a, b, c]: [&mut [u8]; 3]) {
+    let (lanes, mut out) = (S::u8s::LEN, [&mut a[..count], &mut b[..count], &mut c[..count]]);
     for x in steps(count, lanes) {
-        let vectors = [load(s, triples, 3 * x), load(s, triples, 3 * x + lanes), load(s, triples, 3 * x + 2 * lanes)];
+        let triples = &triples[3 * x..][..3 * lanes];
+        let vectors = [load(s, triples, 0), load(s, triples, lanes), load(s, triples, 2 * lanes)];
         for (channel, out) in out.iter_mut().enumerate() {
             let mixed = holds(s, 0, channel).select(vectors[0], holds(s, 1, channel).select(vectors[1], vectors[2]));
             store::<S>(mixed.swizzle_dyn(load(s, &Triples::<S>::LANE_OF_PIXEL[channel], 0)), out, x);
@@ -52,9 +54,10 @@ fn join_triples<S: Simd>(s: S, rows: [&[u8]; 3], triples: &mut [u8]) {
         let red = load(s, rows[0], x).swizzle_dyn(load(s, &Triples::<S>::PIXEL_OF_LANE[0], 0));
         let green = load(s, rows[1], x).swizzle_dyn(load(s, &Triples::<S>::PIXEL_OF_LANE[1], 0));
         let blue = load(s, rows[2], x).swizzle_dyn(load(s, &Triples::<S>::PIXEL_OF_LANE[2], 0));
+        let triples = &mut triples[3 * x..][..3 * lanes];
         for vector in 0..3 {
             let mixed = holds(s, vector, 0).select(red, holds(s, vector, 1).select(green, blue));
-            store::<S>(mixed, triples, 3 * x + vector * lanes);
+            store::<S>(mixed, triples, vector * lanes);
         }
     }
     for x in covered(count, lanes)..count {

@@ -1,8 +1,8 @@
 //! From the layouts of cameras and files to planes, and from one size to another.
 //!
 //! [`to_rgb`] and [`to_grey`] make one output row at a time: they blend the source rows that it covers, separate the
-//! channels, narrow each, and convert the colours last, where the pixels are fewest. Only the source and the result
-//! ever leave the first-level cache.
+//! channels, narrow each, and convert the colours last, where the pixels are fewest. No picture is stored
+//! in between, so scratch grows with the width and not with the area.
 
 mod blend;
 mod colour;

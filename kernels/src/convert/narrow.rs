@@ -7,7 +7,7 @@ use fearless_simd::{Simd, prelude::*};
 
 use super::{
     coverage::Coverage,
-    lanes::{WIDEST, even_and_odd, load, store},
+    lanes::{WIDEST, even_and_odd, load},
 };
 use crate::scratch::Scratch;
 
@@ -31,6 +31,7 @@ enum Method {
 }
 
 /// How rows of one length become rows of another, at one vector level.
+#[derive(Clone, Copy)]
 pub(super) struct Narrower<'a> {
     method: Method,
     samples: usize,
@@ -160,8 +161,8 @@ fn fetch<S: Simd>(s: S, method: Method, row: &[u8], starts: &[u32], shuffle: S::
 #[inline(always)]
 fn halve<S: Simd>(s: S, row: &[u8], out: &mut [u8]) {
     let bytes = S::u8s::LEN;
-    for (x, pairs) in (0..out.len()).step_by(bytes).zip(row.chunks_exact(2 * bytes)) {
+    for (out, pairs) in out.chunks_exact_mut(bytes).zip(row.chunks_exact(2 * bytes)) {
         let (low, high) = (load(s, pairs, 0).pairwise_widening_add(), load(s, pairs, bytes).pairwise_widening_add());
-        store::<S>(((low + 1) >> 1).relaxed_narrow((high + 1) >> 1), out, x);
+        ((low + 1) >> 1).relaxed_narrow((high + 1) >> 1).store_slice(out);
     }
 }

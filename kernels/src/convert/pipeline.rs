@@ -18,7 +18,8 @@ pub const fn scratch_bytes(input: Size, output: Size) -> usize {
 
 /// Fills `out` with `picture` in full-range colours, laid down in `orientation` and scaled to the size of `out`.
 ///
-/// A pixel is the mean of the area that it covers. Where pixels share a sample of U and V, each takes it as it is.
+/// A pixel is the mean of the area that it covers, with its rows weighed in 256ths. Where pixels share a sample of U
+/// and V, each takes it as it is.
 ///
 /// Panics if that would enlarge the picture, or if `scratch` is shorter than [`scratch_bytes`].
 pub fn to_rgb(

@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 use super::{
     Format, Picture,
     blend::blend,
-    colour::{Decoder, Mix},
+    colour::{Decoder, Mix, Samples},
     coverage::Coverage,
     interleave::{split_pairs, split_triples},
     narrow::{Narrower, PADDING},
@@ -16,8 +16,8 @@ pub(super) struct Rows<'a> {
     picture: Picture<'a>,
     /// Whether the first channel is all that the output needs.
     luma_only: bool,
-    /// Whether U and V stay at half the output's width, because nothing is scaled along the rows.
-    shared_chroma: bool,
+    /// How YUV reaches the decoder: as the picture has it, unless it is scaled along the rows.
+    samples: Samples,
     /// For the first plane, and for the other two.
     down: [Coverage; 2],
     /// For the first channel, and for the other two.
@@ -52,14 +52,22 @@ impl<'a> Rows<'a> {
         let Picture { format, encoding, size: Size { width, height }, .. } = picture;
         let shared = format.pixels_per_colour();
         let luma_only = format == Format::Grey || (planes == 1 && !format.is_rgb());
-        let shared_chroma = shared.width == 2 && size.width == width;
+        let samples = match format {
+            _ if luma_only || size.width != width => Samples::Full,
+            Format::Yuv420 | Format::Yuv422 => Samples::Shared,
+            Format::Nv12 => Samples::Nv12,
+            Format::Yuyv => Samples::Yuyv,
+            Format::Uyvy => Samples::Uyvy,
+            _ => Samples::Full,
+        };
         let mut narrower = |shared| Narrower::new(Coverage::new(width, shared, size.width), size.width, bytes, scratch);
         let first = narrower(1);
-        let others = if luma_only || shared_chroma { Narrower::KEEP } else { narrower(shared.width) };
+        let others =
+            if samples != Samples::Full || shared.width == 1 || luma_only { first } else { narrower(shared.width) };
         Self {
             picture,
             luma_only,
-            shared_chroma,
+            samples,
             down: [1, shared.height].map(|shared| Coverage::new(height, shared, size.height)),
             across: [first, others],
             decoder: Decoder::new(encoding),
@@ -75,7 +83,7 @@ impl<'a> Rows<'a> {
     /// Writes row `y` to red, green and blue, or to grey if the last two are empty.
     #[inline(always)]
     pub(super) fn write<S: Simd>(&mut self, s: S, y: usize, out: [&mut [u8]; 3]) {
-        let Self { picture: Picture { format, .. }, decoder, grey, luma_only, shared_chroma, .. } = *self;
+        let Self { picture: Picture { format, .. }, decoder, grey, luma_only, samples, .. } = *self;
         let channels = self.channels(s, y);
         let in_colour = !out[1].is_empty();
         if luma_only {
@@ -88,14 +96,12 @@ impl<'a> Rows<'a> {
             grey.row(s, channels, out[0]);
         } else if format.is_rgb() {
             out.into_iter().zip(channels).for_each(|(out, channel)| out.copy_from_slice(&channel[..out.len()]));
-        } else if shared_chroma {
-            decoder.rgb_row::<S, true>(s, channels, out);
         } else {
-            decoder.rgb_row::<S, false>(s, channels, out);
+            decoder.rgb_row(s, samples, channels, out);
         }
     }
 
-    /// Row `y` of Y, U and V, or of red, green and blue. Each may go on past the row's end.
+    /// Row `y` of red, green and blue, or of YUV as `self.samples` says. Each may go on past the row's end.
     #[inline(always)]
     fn channels<S: Simd>(&mut self, s: S, y: usize) -> [&[u8]; 3] {
         let Picture { format, planes, size: Size { width, .. }, .. } = self.picture;
@@ -106,6 +112,10 @@ impl<'a> Rows<'a> {
             if planes[plane].size().width > 0 {
                 rows[plane] = blend(s, planes[plane], self.down[plane.min(1)], y, self.weights, out);
             }
+        }
+
+        if self.samples != Samples::Full {
+            return rows;
         }
 
         let [first, second, third] = &mut self.split;

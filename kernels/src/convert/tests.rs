@@ -10,10 +10,10 @@ use crate::{
     testing::{Noise, Padded, seeded, sizes, with_dirty_scratch},
 };
 
-const FORMATS: [Format; 10] = {
+fn formats() -> impl Strategy<Value = Format> {
     use Format::*;
-    [Grey, Rgb, Bgr, PlanarRgb, Yuyv, Uyvy, Nv12, Yuv420, Yuv422, Yuv444]
-};
+    select(&[Grey, Rgb, Bgr, PlanarRgb, Yuyv, Uyvy, Nv12, Yuv420, Yuv422, Yuv444])
+}
 
 fn encodings() -> impl Strategy<Value = Encoding> {
     (select(&[Matrix::Bt601, Matrix::Bt709, Matrix::Bt2020]), select(&[Range::Limited, Range::Full]))
@@ -141,14 +141,14 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn colours_follow_the_standards(format in select(&FORMATS), encoding in encodings(), size in sizes(280, 6), seed: u64) {
+    fn colours_follow_the_standards(format in formats(), encoding in encodings(), size in sizes(280, 6), seed: u64) {
         let (worst, _) = errors(&Source::noise(format, encoding, size, seed), size);
         prop_assert!(worst < 1.5, "off by {worst}");
     }
 
     #[test]
     fn a_pixel_is_the_mean_of_its_area(
-        format in select(&FORMATS),
+        format in formats(),
         encoding in encodings(),
         size in sizes(140, 4),
         quarters in (4..50_usize, 4..26_usize),
@@ -162,6 +162,13 @@ proptest! {
     }
 
     #[test]
+    fn long_rows_narrow_by_any_ratio(format in formats(), input in 1..=3840_usize, halvings in 0..12_u32, seed: u64) {
+        let source = Source::noise(format, Encoding::default(), Size::new(input, 1), seed);
+        let (worst, _) = errors(&source, Size::new(((input * 9 / 10) >> halvings).max(1), 1));
+        prop_assert!(worst < 2.5, "off by {worst}");
+    }
+
+    #[test]
     fn a_flat_picture_keeps_its_level(input in sizes(700, 300), size in sizes(40, 5), level: u8) {
         let (flat, size) = (vec![level; input.area()], size.shrunk_to(input));
         let planes = converted(crate::Plane::new(&flat, input).into(), Orientation::UPRIGHT, size);
@@ -169,8 +176,8 @@ proptest! {
     }
 
     #[test]
-    fn turns_and_mirrors_move_each_pixel(size in sizes(90, 40), quarters in 0..4_usize, mirror: bool, flip: bool, seed: u64) {
-        let source = Source::noise(Format::Yuv420, Encoding::default(), Size::new(size.width + 7, size.height), seed);
+    fn turns_and_mirrors_move_each_pixel(size in sizes(90, 40), quarters in 0..4_usize, mirror: bool, flip: bool) {
+        let source = Source::noise(Format::Yuv420, Encoding::default(), Size::new(size.width + 7, size.height), 1);
         let mut expected = converted(source.picture(), Orientation::UPRIGHT, size);
         let mut orientation = Orientation::UPRIGHT.turned(quarters);
         let mut remap = |turn: bool, from: fn(Size, usize, usize) -> (usize, usize)| {
@@ -195,8 +202,8 @@ proptest! {
     }
 
     #[test]
-    fn a_crop_is_a_part_of_the_whole(format in select(&FORMATS), size in sizes(80, 5), x in 0..6_usize, y in 0..6_usize, seed: u64) {
-        let source = Source::noise(format, Encoding::default(), Size::new(size.width + 5, size.height + 5), seed);
+    fn a_crop_is_a_part_of_the_whole(format in formats(), size in sizes(80, 5), x in 0..6_usize, y in 0..6_usize) {
+        let source = Source::noise(format, Encoding::default(), Size::new(size.width + 5, size.height + 5), 1);
         let whole = converted(source.picture(), Orientation::UPRIGHT, source.size);
         let part = converted(source.picture().crop(x, y, size), Orientation::UPRIGHT, size);
         let shared = format.pixels_per_colour();
@@ -229,7 +236,9 @@ proptest! {
             planes
         });
         let ([kr, _, kb], [black, luma, chroma]) = standard(encoding);
-        let colour = |x: usize, y: usize| source.decode(source.samples(x.min(size.width - 1), y.min(size.height - 1)).map(f64::from));
+        let colour = |x: usize, y: usize| {
+            source.decode(source.samples(x.min(size.width - 1), y.min(size.height - 1)).map(f64::from))
+        };
         for (x, y) in places(size) {
             let block = [(x & !1, y & !1), (x | 1, y & !1), (x & !1, y | 1), (x | 1, y | 1)].map(|(x, y)| colour(x, y));
             let difference = |channel: usize, weight: f64| {
@@ -237,8 +246,10 @@ proptest! {
                 128.0 + mean / (2.0 * (1.0 - weight)) * chroma / 255.0
             };
             let expected = [black + colour(x, y)[3] * luma / 255.0, difference(2, kb), difference(0, kr)];
-            let found = [planes[0].plane().row(y)[x], planes[1].plane().row(y / 2)[x / 2], planes[2].plane().row(y / 2)[x / 2]];
-            prop_assert!(found.iter().zip(expected).all(|(&found, expected)| (f64::from(found) - expected).abs() < 1.5), "{found:?} for {expected:?}");
+            for ((plane, shared), expected) in planes.iter().zip([1, 2, 2]).zip(expected) {
+                let found = plane.plane().row(y / shared)[x / shared];
+                prop_assert!((f64::from(found) - expected).abs() < 1.5, "{found} for {expected}");
+            }
         }
     }
 }
