@@ -4,10 +4,21 @@
 
 mod colour_merge;
 mod forest;
+mod runs;
+mod slic;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 
 pub use colour_merge::ColourMerge;
+pub use slic::Slic;
 
 /// The most regions that 16-bit labels tell apart.
 const MAX_COUNT: usize = u16::MAX as usize;
+
+/// The mean, rounded up: one instruction on every vector level.
+#[inline(always)]
+fn mean(one: u8, other: u8) -> u8 {
+    ((u16::from(one) + u16::from(other) + 1) >> 1) as u8
+}

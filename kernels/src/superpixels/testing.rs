@@ -25,6 +25,12 @@ impl Picture {
         })
     }
 
+    /// The colour at `x`, `y`, or at the nearest pixel inside.
+    pub(super) fn clamped(&self, x: isize, y: isize) -> [u8; 3] {
+        let Size { width, height } = self.rgb().size();
+        self.rgb().row((y.max(0) as usize).min(height - 1)).map(|row| row[(x.max(0) as usize).min(width - 1)])
+    }
+
     pub(super) fn rgb(&self) -> Rgb<'_> {
         Rgb::new(self.0.each_ref().map(Padded::plane))
     }

@@ -1,21 +1,22 @@
 //! The colour of each cell, and its bin.
 
-use super::smooth::mean;
-use crate::{Plane, Rgb, Size, scratch::Scratch};
+use crate::{
+    Plane, Rgb, Size,
+    scratch::Scratch,
+    superpixels::{mean, runs::WORD},
+};
 
 /// Bins of brightness to each mean deviation of the picture, so that night and fog are divided as finely as day.
 const BINS_PER_DEVIATION: u32 = 4;
 /// The least and the greatest width of a bin of brightness. Finer bins would hold only noise.
 const BIN_WIDTHS: [u32; 2] = [3, 12];
-/// The widest vector, by which a reader of bins may overrun.
-pub(super) const SLACK: usize = 32;
 
 /// Every second pixel of every second row.
 pub(super) struct Cells<'a> {
     pub(super) size: Size,
     /// Brightness, half of red less green, half of blue less green, and 1: a sum of these counts its cells too.
     pub(super) colours: &'a [[u8; 4]],
-    /// Equal for like colours. [`SLACK`] more follow the last.
+    /// Equal for like colours. [`WORD`] more follow the last.
     pub(super) bins: &'a [u16],
 }
 
@@ -26,13 +27,13 @@ impl<'a> Cells<'a> {
 
     pub(super) const fn scratch_bytes(picture: Size) -> usize {
         let cells = Self::size_for(picture).area();
-        Scratch::bytes::<u32>(cells) + Scratch::bytes::<u16>(cells + SLACK)
+        Scratch::bytes::<u32>(cells) + Scratch::bytes::<u16>(cells + WORD)
     }
 
     #[inline(always)]
     pub(super) fn sample(picture: Rgb<'_>, brightness: Plane<'_>, scratch: &mut Scratch<'a>) -> Self {
         let size = Self::size_for(picture.size());
-        let (colours, bins) = (scratch.take::<u32>(size.area()), scratch.take::<u16>(size.area() + SLACK));
+        let (colours, bins) = (scratch.take::<u32>(size.area()), scratch.take::<u16>(size.area() + WORD));
         for (y, row) in colours.chunks_exact_mut(size.width).enumerate() {
             let (brightness, [red, green, blue]) = (brightness.row(2 * y), picture.row(2 * y));
             let pairs = evens(brightness).zip(evens(red)).zip(evens(green)).zip(evens(blue));

@@ -4,6 +4,7 @@
 //! a grey or dark pixel is noise. And regions are found on *cells*, every second pixel of every second row, since
 //! smoothing leaves nothing narrower than three pixels; the pixels in between then take the side that they resemble.
 
+mod borders;
 mod cells;
 mod enlarge;
 mod graph;
@@ -11,7 +12,7 @@ mod patches;
 mod smooth;
 
 use self::{cells::Cells, graph::Graph, smooth::Brightness};
-use super::MAX_COUNT;
+use super::{MAX_COUNT, runs::Runs};
 use crate::{PlaneMut, Rgb, Simd, Size, scratch::Scratch, simd::vectorised};
 
 /// Superpixels of any shape and size, whose borders are the picture's strongest edges.
@@ -26,9 +27,17 @@ impl ColourMerge {
     pub const fn scratch_bytes(size: Size) -> usize {
         let cells = Cells::size_for(size).area();
         Brightness::scratch_bytes(size)
-            + Cells::scratch_bytes(size)
+            + Scratch::bytes::<u8>(Self::shared_bytes(size))
             + Scratch::bytes::<u32>(cells)
             + Graph::scratch_bytes(cells)
+    }
+
+    /// Memory that holds the cells until the graph is built, and then serves the merging.
+    const fn shared_bytes(size: Size) -> usize {
+        let cells = Cells::size_for(size);
+        let building = Cells::scratch_bytes(size) + Runs::scratch_bytes(cells);
+        let merging = Scratch::bytes::<graph::Offer>(cells.area());
+        if building > merging { building } else { merging }
     }
 
     /// Labels each pixel of `picture`, and returns the number of regions.
@@ -42,46 +51,15 @@ impl ColourMerge {
         }
         let scratch = &mut Scratch::new(scratch);
         let brightness = vectorised!(simd, |s| Brightness::smoothed(s, picture, scratch));
-        let cells = vectorised!(simd, |_s| Cells::sample(picture, brightness.plane(), scratch));
+        let shared = scratch.take(Self::shared_bytes(picture.size()));
+        let building = &mut Scratch::new(shared);
+        let cells = vectorised!(simd, |_s| Cells::sample(picture, brightness.plane(), building));
+        let runs = vectorised!(simd, |s| Runs::find(s, cells.bins, cells.size, building));
         let patch_of_cell = scratch.take(cells.size.area());
         let mut graph = Graph::new(cells.size.area(), scratch);
-        vectorised!(simd, |s| patches::find(s, &cells, patch_of_cell, &mut graph));
-        let (label_of_patch, count) = graph.merge_down_to(self.count);
+        vectorised!(simd, |s| patches::find(s, &cells, &runs, patch_of_cell, &mut graph));
+        let (label_of_patch, count) = graph.merge_down_to(self.count, &mut Scratch::new(shared));
         vectorised!(simd, |_s| enlarge::enlarge(patch_of_cell, label_of_patch, brightness.plane(), &mut labels));
         count
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use alloc::vec::Vec;
-
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::{
-        superpixels::testing::{Picture, checked_labels},
-        testing::{seeded, sizes},
-    };
-
-    fn segment(simd: Simd, picture: &Picture, count: usize) -> Vec<u16> {
-        let size = picture.rgb().size();
-        checked_labels(size, ColourMerge::scratch_bytes(size), |labels, scratch| {
-            ColourMerge { count }.segment(simd, picture.rgb(), labels, scratch)
-        })
-    }
-
-    proptest! {
-        #![proptest_config(seeded(64))]
-
-        #[test]
-        fn every_level_gives_the_same_labels(size in sizes(150, 50), side in 1..12usize, count in 1..200usize, seed: u64) {
-            let picture = Picture::blocks(size, side, seed);
-            let expected = segment(Simd::SCALAR, &picture, count);
-            prop_assert!(expected.iter().all(|&label| usize::from(label) < count));
-            for simd in Simd::available() {
-                prop_assert_eq!(&segment(simd, &picture, count), &expected, "{}", simd.name());
-            }
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::{Plane, Rgb, Size, scratch::Scratch};
+use crate::{Plane, Rgb, Size, scratch::Scratch, superpixels::mean};
 
 /// How far the four 3x3 steps reach together. The picture's outermost pixels are repeated this far.
 const MARGIN: usize = 4;
@@ -50,12 +50,6 @@ impl<'a> Brightness<'a> {
     }
 }
 
-/// The mean, rounded up: one instruction on every vector level.
-#[inline(always)]
-pub(super) fn mean(one: u8, other: u8) -> u8 {
-    ((u16::from(one) + u16::from(other) + 1) >> 1) as u8
-}
-
 /// Replaces each byte by the least or the greatest of `TAPS` bytes, `step` apart, that start at it.
 #[inline(always)]
 fn sweep<S: Simd, const TAPS: usize, const GREATEST: bool>(s: S, data: &mut [u8], step: usize) {
@@ -68,5 +62,51 @@ fn sweep<S: Simd, const TAPS: usize, const GREATEST: bool>(s: S, data: &mut [u8]
             extreme = if GREATEST { extreme.max(next) } else { extreme.min(next) };
         }
         extreme.store_slice(&mut window[..lanes]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+
+    use proptest::prelude::*;
+
+    use super::{Brightness, MARGIN, Scratch, Size, mean};
+    use crate::{
+        simd::vectorised,
+        superpixels::testing::Picture,
+        testing::{Padded, seeded, sizes, with_dirty_scratch},
+    };
+
+    fn reference(picture: &Picture) -> Vec<u8> {
+        let size = picture.rgb().size();
+        let mut plane = Padded::from_fn(Brightness::padded(size), 0, |x, y| {
+            let [red, green, blue] = picture.clamped(x as isize - MARGIN as isize, y as isize - MARGIN as isize);
+            mean(mean(red, blue), green)
+        });
+        for extreme in [u8::min, u8::max, u8::max, u8::min] {
+            let before = plane.plane();
+            plane = Padded::from_fn(Size::new(before.size().width - 2, before.size().height - 2), 0, |x, y| {
+                before.crop(x, y, Size::new(3, 3)).rows().flatten().copied().reduce(extreme).unwrap()
+            });
+        }
+        plane.pixels()
+    }
+
+    proptest! {
+        #![proptest_config(seeded(32))]
+
+        #[test]
+        fn every_level_opens_and_closes(size in sizes(140, 20), side in 1..6usize, seed: u64) {
+            let picture = Picture::blocks(size, side, seed);
+            let expected = reference(&picture);
+            for simd in crate::Simd::available() {
+                let smoothed: Vec<u8> = with_dirty_scratch(Brightness::scratch_bytes(size), |scratch| {
+                    let brightness = vectorised!(simd, |s| Brightness::smoothed(s, picture.rgb(), &mut Scratch::new(scratch)));
+                    brightness.plane().rows().flatten().copied().collect()
+                });
+                prop_assert_eq!(&smoothed, &expected, "{}", simd.name());
+            }
+        }
     }
 }
