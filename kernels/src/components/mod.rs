@@ -1,1 +1,7 @@
-//! Connected components of a mask.
+//! Cleaning masks and finding their connected parts.
+
+mod connected;
+mod majority;
+
+pub use connected::{Component, find, scratch_bytes};
+pub use majority::majority;

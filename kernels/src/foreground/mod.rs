@@ -1,1 +1,7 @@
-//! Telling what moves from the background.
+//! Telling what moves from what stays, and following it.
+
+mod codebook;
+mod patch;
+
+pub use codebook::Codebook;
+pub use patch::{Match, Patch};
