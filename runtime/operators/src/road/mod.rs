@@ -1,5 +1,26 @@
 //! From lasting edges and the traffic between them to the road.
+//!
+//! [`ActivityWindow`] follows vehicles and keeps where they drove. [`Pairs`] and [`Perspective`] propose borders from
+//! the picture's edges. A ranking joins the two: [`RankByDensity`] as published, or [`RankByCoverage`].
 
+mod activity;
+mod area;
+mod coverage;
+mod density;
+mod grid;
+mod outline;
+mod pairs;
 mod regions;
+mod spread;
+mod surface;
+#[cfg(test)]
+mod tests;
+mod tracker;
+mod trails;
+mod vanishing;
 
+pub use activity::{Activity, ActivityWindow};
+pub use coverage::RankByCoverage;
+pub use density::RankByDensity;
+pub use pairs::{Pair, Pairs, Perspective};
 pub use regions::Regions;

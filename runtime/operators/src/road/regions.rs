@@ -3,8 +3,8 @@
 use lenslet_core::{Payload, Shape};
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
-const MAX_POLYGONS: usize = 4;
-const MAX_CORNERS: usize = 32;
+pub(super) const MAX_POLYGONS: usize = 4;
+pub(super) const MAX_CORNERS: usize = 32;
 
 /// Up to four polygons of up to 32 corners, each `[x, y]` in fractions of the frame. Empty while unknown.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,0 +1,202 @@
+//! The traffic of the recent past.
+
+use alloc::{boxed::Box, vec};
+use core::time::Duration;
+
+use lenslet_core::{About, Context, Needs, Outcome, Payload, Reduce, Shape, Value, Values};
+use lenslet_kernels::{Plane, Point, Size};
+
+use super::{
+    area::Area, grid::Grid, spread::Evidence, surface::Surface, tracker::Tracker, trails::Trails,
+    vanishing::vanishing_point,
+};
+use crate::{
+    foreground::Blob,
+    payload::{Frame, List, Mask, bound},
+    simd,
+};
+
+const HALF_LIFE: Value<f32> =
+    Value::number("half_life", 30.0, [1.0, 86_400.0], "Traffic this long ago counts half; raise it for a quiet road")
+        .unit("s");
+
+/// Frames that come sooner are skipped: they would show a pixel or two of motion.
+const FOLLOW_SECONDS: f32 = 0.055;
+/// How often the road is worked out from the evidence.
+const SURVEY_SECONDS: f32 = 0.25;
+/// A view that differs for this long is a new one, not a jolt or a passing lorry.
+const NEW_VIEW_SECONDS: f32 = 0.7;
+
+/// Where the traffic has been.
+#[derive(Debug)]
+pub struct Activity {
+    pub(super) grid: Grid,
+    /// The lanes that carry traffic.
+    pub(super) travelled: Area,
+    /// Those, and the paved ground beside them.
+    pub(super) road: Area,
+    /// In cells.
+    pub(super) vanishing_point: Option<Point>,
+    /// How many blobs had their centroid in each cell. Old ones count less.
+    pub(super) blobs: Box<[f32]>,
+}
+
+impl Activity {
+    fn clear(&mut self, grid: Grid) {
+        (self.grid, self.travelled, self.road, self.vanishing_point) = (grid, Area::EMPTY, Area::EMPTY, None);
+        self.blobs.fill(0.0);
+    }
+}
+
+impl Payload for Activity {
+    const NAME: &'static str = "activity";
+
+    fn with_shape(shape: Shape) -> Self {
+        let blobs = vec![0.0; Grid::most_cells(bound(shape))].into();
+        Self { grid: Grid::default(), travelled: Area::EMPTY, road: Area::EMPTY, vanishing_point: None, blobs }
+    }
+
+    fn heap_bytes(shape: Shape) -> usize {
+        Grid::most_cells(bound(shape)) * size_of::<f32>()
+    }
+}
+
+/// Follows vehicles and remembers where they drove. It forgets with time, and at once when the camera is re-aimed.
+///
+/// Its inputs are a frame, the frame's foreground mask and the mask's blobs. They may come at any intervals, but
+/// vehicles are followed only between frames that are less than half a second apart.
+pub struct ActivityWindow {
+    tracker: Tracker,
+    trails: Trails,
+    surface: Surface,
+    activity: Activity,
+    followed: Option<Duration>,
+    seconds_unsurveyed: f32,
+    seconds_unusual: f32,
+}
+
+impl ActivityWindow {
+    fn restart(&mut self, grid: Grid) {
+        self.tracker.clear();
+        self.trails.clear();
+        self.surface.clear();
+        self.activity.clear(grid);
+        (self.followed, self.seconds_unsurveyed, self.seconds_unusual) = (None, SURVEY_SECONDS, 0.0);
+    }
+
+    fn observe(&mut self, cx: &mut Context<'_>, (blobs, mask, frame): <Self as Reduce>::Input<'_>, seconds: f32) {
+        let (grid, half_life) = (self.activity.grid, cx.get(&HALF_LIFE));
+        let [for_mask, for_red, for_green, for_blue] = quarters(cx.scratch());
+        let [red, green, blue] = frame.rgb().planes();
+        let (mask, green) = (grid.working(mask.plane(), for_mask), grid.working(green, for_green));
+
+        // While the camera moves, everything does.
+        if self.seconds_unusual == 0.0 {
+            self.tracker.follow(simd(), green, mask, seconds, |stroke| self.trails.add(grid, stroke));
+            self.tracker.recruit(green, mask);
+            for cell in blobs.iter().filter_map(|blob| grid.cell_at(grid.in_cells(blob.centroid))) {
+                self.activity.blobs[grid.index(cell)] += 1.0;
+            }
+        }
+        let clear = self.trails.sweep(grid, mask);
+
+        self.seconds_unsurveyed += seconds;
+        if self.seconds_unsurveyed >= SURVEY_SECONDS {
+            let seconds = core::mem::take(&mut self.seconds_unsurveyed);
+            self.fade(libm::exp2f(-seconds / half_life));
+            self.survey([grid.working(red, for_red), green, grid.working(blue, for_blue)], &clear, seconds);
+        }
+    }
+
+    fn fade(&mut self, kept: f32) {
+        self.trails.fade(kept);
+        self.activity.blobs.iter_mut().for_each(|count| *count *= if *count > 1e-3 { kept } else { 0.0 });
+    }
+
+    fn survey(&mut self, planes: [Plane<'_>; 3], clear: &Area, seconds: f32) {
+        let grid = self.activity.grid;
+        self.surface.look(grid, planes, clear, seconds);
+        if !self.surface.is_usual_view(grid, &self.activity.travelled) {
+            self.tracker.clear();
+            self.seconds_unusual += seconds;
+            if self.seconds_unusual >= NEW_VIEW_SECONDS {
+                self.restart(grid);
+            }
+            return;
+        }
+        self.seconds_unusual = 0.0;
+
+        let (driven, activity) = (self.trails.driven(grid), &mut self.activity);
+        activity.vanishing_point = vanishing_point(&self.trails, grid, &driven, activity.vanishing_point);
+        (activity.travelled, activity.road) = (Area::EMPTY, Area::EMPTY);
+        if let Some(vanishing_point) = activity.vanishing_point {
+            let (swept, paved) = (self.trails.swept(grid, &driven), self.surface.paved(grid, &driven));
+            let evidence = Evidence { grid, driven, swept, paved, vanishing_point };
+            activity.travelled = evidence.travelled(&self.trails);
+            activity.road = evidence.road(&activity.travelled);
+        }
+    }
+}
+
+fn quarters(mut rest: &mut [u8]) -> [&mut [u8]; 4] {
+    let quarter = rest.len() / 4;
+    core::array::from_fn(|_| rest.split_off_mut(..quarter).unwrap_or_default())
+}
+
+impl Reduce for ActivityWindow {
+    type Input<'a> = (&'a List<Blob>, &'a Mask, &'a Frame);
+    type Output = Activity;
+    const ABOUT: About = About::new("activity", "Follows vehicles and remembers where they drove")
+        .ports(&["blobs", "mask", "frame"])
+        .values(&[HALF_LIFE.spec()]);
+
+    fn needs(_: &Values, inputs: &[Shape]) -> Needs {
+        let size = bound(inputs[2]);
+        let (shape, cells, working) = (inputs[2], Grid::most_cells(size), Grid::working_bound(size));
+        let state =
+            Tracker::bytes(working) + Trails::bytes(cells) + Surface::bytes(cells) + Activity::heap_bytes(shape);
+        Needs::output(shape).state(state).scratch(if working == size { 0 } else { 4 * working.area() })
+    }
+
+    fn new(_: &Values, inputs: &[Shape]) -> Self {
+        let cells = Grid::most_cells(bound(inputs[2]));
+        Self {
+            tracker: Tracker::new(Grid::working_bound(bound(inputs[2]))),
+            trails: Trails::new(cells),
+            surface: Surface::new(cells),
+            activity: Activity::with_shape(inputs[2]),
+            followed: None,
+            seconds_unsurveyed: SURVEY_SECONDS,
+            seconds_unusual: 0.0,
+        }
+    }
+
+    fn reset(&mut self) {
+        self.restart(Grid::new(Size::default()));
+    }
+
+    fn reduce(&mut self, cx: &mut Context<'_>, input: Self::Input<'_>, output: &mut Activity) -> Outcome {
+        let (now, (_, mask, frame)) = (cx.header().time, input);
+        if mask.size() != frame.size() {
+            return Outcome::Nothing;
+        }
+        if frame.size() != self.activity.grid.picture {
+            self.restart(Grid::new(frame.size()));
+        }
+        // A clock that went back is a gap of unknown length.
+        let seconds = self.followed.and_then(|then| now.checked_sub(then)).map(|gap| gap.as_secs_f32());
+        if self.activity.grid.cells() > 0 && seconds.is_none_or(|seconds| seconds >= FOLLOW_SECONDS) {
+            if seconds.is_none() {
+                self.tracker.clear();
+            }
+            self.followed = Some(now);
+            self.observe(cx, input, seconds.unwrap_or(0.0));
+        }
+
+        let Activity { grid, travelled, road, vanishing_point, blobs } = &self.activity;
+        (output.grid, output.vanishing_point) = (*grid, *vanishing_point);
+        (output.travelled, output.road) = (travelled.clone(), road.clone());
+        output.blobs.copy_from_slice(blobs);
+        Outcome::Ready
+    }
+}

@@ -1,0 +1,45 @@
+//! The ranking that gives the whole travelled road.
+
+use lenslet_core::{About, Context, Map, Needs, Outcome, Shape, Values};
+
+use super::{
+    Activity, Pair, Regions,
+    area::Area,
+    outline::{self, outline},
+    regions::{MAX_CORNERS, MAX_POLYGONS},
+};
+use crate::payload::List;
+
+/// Gives the outline of each carriageway that has traffic.
+pub struct RankByCoverage;
+
+impl Map for RankByCoverage {
+    type Input<'a> = (&'a List<Pair>, Option<&'a Activity>);
+    type Output = Regions;
+    const ABOUT: About = About::new("rank_coverage", "Outlines all of the travelled road, along lines where they fit")
+        .ports(&["pairs", "activity"]);
+
+    fn needs(_: &Values, inputs: &[Shape]) -> Needs {
+        Needs::output(inputs[0].with_items(0)).scratch(outline::SCRATCH_BYTES)
+    }
+
+    fn map(cx: &mut Context<'_>, (_pairs, activity): Self::Input<'_>, regions: &mut Regions) -> Outcome {
+        regions.clear();
+        let Some(activity) = activity else { return Outcome::Ready };
+        let mut parts = heapless::Vec::<(usize, Area), { MAX_POLYGONS + 1 }>::new();
+        for part in activity.road.parts() {
+            let covered = part.and(&activity.travelled).len();
+            let _ = parts.insert(parts.partition_point(|kept| kept.0 >= covered), (covered, part));
+            parts.truncate(MAX_POLYGONS);
+        }
+        for (_, part) in &parts {
+            let polygon = outline(part, activity.grid, cx.scratch());
+            let corners: heapless::Vec<_, MAX_CORNERS> =
+                polygon.iter().map(|&corner| activity.grid.in_fractions(corner)).collect();
+            if corners.len() >= 3 && !regions.push(&corners) {
+                cx.overflowed(1);
+            }
+        }
+        Outcome::Ready
+    }
+}

@@ -1,0 +1,103 @@
+//! From the cells that vehicles were followed through to the whole road.
+//!
+//! A few seconds of traffic leave streaks. A lane goes on where its streak ends, and the road goes on beside it, for as
+//! long as the ground looks the same or the foreground passes over it.
+//!
+//! On flat ground, a width in the picture is proportional to its depth below the horizon: a lane seen from 8 m up is
+//! 0.45 of that depth wide. Widths here are such shares.
+
+use lenslet_kernels::Point;
+
+use super::{
+    area::Area,
+    grid::{Grid, middle},
+    trails::Trails,
+    vanishing::{AIM, Heading},
+};
+
+/// The widest gap between streaks that is road whatever it looks like.
+const GAP: f32 = 0.3;
+/// How far a vehicle's body reaches beyond its streak.
+const BODY: f32 = 0.1;
+/// How far paved ground beside the traffic is taken for a lane that happened to be empty.
+const LANE: f32 = 0.45;
+/// How many cells of another colour, such as a marking, a lane may cross.
+const MARKING: usize = 2;
+
+/// What is known of each cell.
+pub(super) struct Evidence {
+    pub(super) grid: Grid,
+    /// Vehicles were followed through these.
+    pub(super) driven: Area,
+    /// The foreground passes over these.
+    pub(super) swept: Area,
+    /// These look like the driven ones.
+    pub(super) paved: Area,
+    /// In cells.
+    pub(super) vanishing_point: Point,
+}
+
+impl Evidence {
+    /// The cells that a `share` of the depth spans in row `y`.
+    fn width(&self, share: f32, y: usize) -> usize {
+        (share * (y as f32 - self.vanishing_point.y).clamp(2.0, self.grid.rows.max(2) as f32) + 0.5) as usize
+    }
+
+    /// The streaks, continued along their lanes and joined across them.
+    pub(super) fn travelled(&self, trails: &Trails) -> Area {
+        let (mut lanes, open) = (self.driven.clone(), self.swept.or(&self.paved));
+        let rim = self.driven.and(&Area::from_fn(self.grid, |_| true).without(&self.driven).dilated(self.grid));
+        for cell in rim.cells() {
+            if Heading::of(trails, self.grid, cell).miss(self.vanishing_point) < AIM * AIM {
+                let (from, to) = (middle(cell), self.vanishing_point);
+                let distance = from.distance(to).max(1.0);
+                let ahead = [(to.x - from.x) / distance, (to.y - from.y) / distance];
+                // The far end is where a road bends out of line, so a lane is trusted less far that way.
+                self.walk(cell, ahead, (0.7 * distance) as usize, &open, &self.driven, &mut lanes);
+                self.walk(cell, ahead.map(|step| -step), (3.0 * distance) as usize, &open, &self.driven, &mut lanes);
+            }
+        }
+
+        let mut travelled = lanes.clone();
+        for y in 0..self.grid.rows {
+            for (left, right) in lanes.row(y).zip(lanes.row(y).skip(1)) {
+                if right - left - 1 <= self.width(GAP, y) {
+                    (left + 1..right).for_each(|x| travelled.insert([x, y]));
+                }
+            }
+        }
+        self.widened(&travelled, BODY, &self.swept)
+    }
+
+    /// The `travelled` cells and the paved ground beside them.
+    pub(super) fn road(&self, travelled: &Area) -> Area {
+        self.widened(travelled, LANE, &self.paved).closed(self.grid).smoothed(self.grid)
+    }
+
+    /// `area`, with up to a `share` more of `open` cells on either side.
+    fn widened(&self, area: &Area, share: f32, open: &Area) -> Area {
+        let mut widened = area.clone();
+        for cell in area.cells() {
+            for step in [[-1.0, 0.0], [1.0, 0.0]] {
+                self.walk(cell, step, self.width(share, cell[1]), open, area, &mut widened);
+            }
+        }
+        widened
+    }
+
+    /// Adds to `area` the way from a `cell`, for as many `steps` as it stays on `open` cells and outside `known`.
+    fn walk(&self, cell: [usize; 2], [x, y]: [f32; 2], steps: usize, open: &Area, known: &Area, area: &mut Area) {
+        let start = middle(cell);
+        let at = |step: usize| self.grid.cell_at(Point::new(start.x + step as f32 * x, start.y + step as f32 * y));
+        let mut reached = 0;
+        for step in 1..=steps {
+            let Some(next) = at(step).filter(|&next| next == cell || !known.contains(next)) else { break };
+            if open.contains(next) {
+                (reached + 1..=step).filter_map(at).for_each(|passed| area.insert(passed));
+                reached = step;
+            } else if step - reached > MARKING {
+                break;
+            }
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! The road operators together, on synthetic scenes.
