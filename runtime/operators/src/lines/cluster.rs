@@ -102,7 +102,7 @@ impl Item for Cluster {
             ends: [[f32; 2]; 2],
             count: f32,
         }
-        Record { ends: super::line::fractions(self.line(0.0, picture).segment, picture), count: self.count }
+        Record { ends: self.line(0.0, picture).ends(picture), count: self.count }
     }
 }
 

@@ -19,6 +19,16 @@ pub struct Line {
 }
 
 impl Line {
+    /// What lines are ranked by: the confidence times the total length of the segments.
+    pub fn strength(&self) -> f32 {
+        self.confidence * self.count * self.length
+    }
+
+    /// Its ends, in fractions of the `picture` that it was found in.
+    pub fn ends(&self, picture: Size) -> [[f32; 2]; 2] {
+        [self.segment.start, self.segment.end].map(|end| [end.x / picture.width as f32, end.y / picture.height as f32])
+    }
+
     pub(super) fn to_record(self, picture: Size) -> impl Serialize {
         #[derive(Serialize)]
         struct Record {
@@ -26,7 +36,7 @@ impl Line {
             confidence: f32,
             count: f32,
         }
-        Record { ends: fractions(self.segment, picture), confidence: self.confidence, count: self.count }
+        Record { ends: self.ends(picture), confidence: self.confidence, count: self.count }
     }
 }
 
@@ -36,8 +46,4 @@ impl Item for Line {
     fn record(&self, picture: Size) -> impl Serialize {
         self.to_record(picture)
     }
-}
-
-pub(super) fn fractions(segment: Segment, picture: Size) -> [[f32; 2]; 2] {
-    [segment.start, segment.end].map(|end| [end.x / picture.width as f32, end.y / picture.height as f32])
 }

@@ -51,8 +51,7 @@ impl Map for MeanLines {
             finished += 1;
         }
         output.truncate(finished);
-        let rank = |line: &Line| line.confidence * line.count * line.length;
-        output.sort_unstable_by(|a, b| rank(b).total_cmp(&rank(a)));
+        output.sort_unstable_by(|a, b| b.strength().total_cmp(&a.strength()));
         Outcome::Ready
     }
 }
