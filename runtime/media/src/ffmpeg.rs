@@ -3,8 +3,10 @@
 //! Its log is read by whoever waits for its video, so it needs no thread and can never fill its pipe unnoticed.
 
 use std::{
+    ffi::OsString,
     io::{self, Read},
     os::{fd::AsFd, unix::process::CommandExt},
+    path::Path,
     process::{Child, ChildStderr, Command, ExitStatus, Stdio},
     sync::OnceLock,
     time::{Duration, Instant},
@@ -39,6 +41,11 @@ pub(crate) fn is_recent() -> Result<bool, String> {
 /// The options that make ffmpeg neither repeat nor drop a frame.
 pub(crate) fn each_frame_once() -> Result<[&'static str; 2], String> {
     Ok([if is_recent()? { "-fps_mode" } else { "-vsync" }, "passthrough"])
+}
+
+/// Without the prefix, ffmpeg takes a colon in a name for a protocol, and a leading dash for an option.
+pub(crate) fn file_argument(path: &Path) -> OsString {
+    ["file:".as_ref(), path.as_os_str()].into_iter().collect()
 }
 
 fn cannot_run(error: io::Error) -> String {

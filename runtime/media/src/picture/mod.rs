@@ -1,5 +1,6 @@
 //! Still pictures as PNG, JPEG and PNM.
 
+mod encode;
 mod jpeg;
 mod png;
 mod pnm;
@@ -13,6 +14,7 @@ use lenslet_kernels::{
 };
 use lenslet_operators::payload::{RawFrame, RawLayout};
 
+pub(crate) use encode::Packed;
 pub use jpeg::decode_jpeg;
 
 /// A file format for pictures.

@@ -1,11 +1,12 @@
 //! A video file that ffmpeg decodes.
 
-use std::{ffi::OsString, path::Path, time::Duration};
+use std::{path::Path, time::Duration};
 
 use lenslet_core::{Error, Pace, Reading};
 use lenslet_operators::payload::RawFrame;
 
 use super::{Options, Rate, Reader, bytes::Fault, decoding::Decoding};
+use crate::ffmpeg;
 
 /// How long ffmpeg may take to exit once it has closed its output.
 const EXIT_TIME: Duration = Duration::from_secs(5);
@@ -24,10 +25,7 @@ pub(super) struct Recording {
 impl Recording {
     pub(super) fn open(path: &Path, options: &Options) -> Result<Self, Error> {
         let name = path.display().to_string();
-        // Without the prefix, ffmpeg takes a colon in the name for a protocol.
-        let mut input = OsString::from("file:");
-        input.push(path);
-        let decoding = Decoding::start(&input, &[], true, options).map_err(|cause| {
+        let decoding = Decoding::start(&ffmpeg::file_argument(path), &[], true, options).map_err(|cause| {
             Error::input(format!("{cause}, or give Y4M, MJPEG, PNG, JPEG or PNM, which are read without it")).at(&name)
         })?;
         let mut recording =

@@ -50,11 +50,12 @@ pub(super) struct Floor {
 impl Floor {
     /// Fails as a full disk does if `bytes` more in `file` would leave too little.
     pub(super) fn claim(&mut self, file: &File, bytes: u64) -> io::Result<()> {
-        if bytes > self.allowance {
+        if bytes >= self.allowance {
             let room = rustix::fs::fstatvfs(file).map_or(u64::MAX, |disk| {
                 room(disk.f_blocks.saturating_mul(disk.f_frsize), disk.f_bavail.saturating_mul(disk.f_frsize))
             });
-            if bytes > room {
+            if bytes >= room {
+                self.allowance = 0;
                 return Err(io::ErrorKind::StorageFull.into());
             }
             // Others write to the same disk, so look again soon.

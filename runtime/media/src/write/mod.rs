@@ -2,5 +2,13 @@
 
 mod disk;
 mod json_lines;
+mod pictures;
+mod video;
+
+use lenslet_core::Value;
 
 pub use json_lines::JsonLines;
+pub use pictures::{Picture, Pictures};
+pub use video::Video;
+
+const QUALITY: Value<usize> = Value::whole("quality", 85, [1, 100], "Of JPEG and MJPEG: higher is finer and larger");

@@ -5,6 +5,8 @@ mod json_lines;
 mod mjpeg;
 mod network;
 mod pictures_in;
+mod pictures_out;
 mod recording;
 mod support;
+mod video;
 mod y4m;

@@ -9,7 +9,7 @@ use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use lenslet_core::{Context, Error, Header, Payload, Reading, Run, Setting, Setup, Shape, Sink, Values};
 use lenslet_kernels::Size;
 use lenslet_media::read::{self, Options, Reader};
-use lenslet_operators::payload::{RawFrame, RawLayout};
+use lenslet_operators::payload::{Frame, RawFrame, RawLayout};
 use tempfile::TempDir;
 
 /// A folder that is removed after the test. Its name is as awkward as people's are.
@@ -31,6 +31,13 @@ impl Folder {
     pub(crate) fn file(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
         fs::write(self.path(name), content).unwrap();
         self.path(name)
+    }
+
+    pub(crate) fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.root()).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
     }
 
     /// Runs ffmpeg on a moving test picture.
@@ -124,6 +131,15 @@ pub(crate) fn jpeg_of(rgb: &[u8], [width, height]: [u16; 2], sampling: SamplingF
 
 pub(crate) fn flat_jpeg(level: u8) -> Vec<u8> {
     jpeg_of(&[level; 3 * 33 * 17], [33, 17], SamplingFactor::F_2_2)
+}
+
+pub(crate) fn flat_frame(width: usize, height: usize, colour: [u8; 3]) -> Frame {
+    let mut frame = Frame::with_shape(Shape::picture(width, height));
+    let mut rgb = frame.write_rgb(Size::new(width, height));
+    for y in 0..height {
+        rgb.row_mut(y).into_iter().zip(colour).for_each(|(row, level)| row.fill(level));
+    }
+    frame
 }
 
 /// A sink called `result`, opened by hand.

@@ -1,0 +1,145 @@
+//! Frames and masks as picture files.
+
+use std::{
+    fs,
+    io::{self, Write},
+    marker::PhantomData,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use lenslet_core::{About, Context, Error, Needs, Payload, Setup, Shape, Sink, Value, Values};
+use lenslet_operators::payload::{Frame, Mask, bound};
+
+use super::{
+    QUALITY,
+    disk::{self, Floor, unwritable},
+};
+use crate::picture::{Kind, Packed};
+
+const NUMBER: &str = "{frame}";
+const FILE: Value<String> = Value::text(
+    "file",
+    "",
+    "A .png, .jpg or .pnm name. With {frame} in it each is kept, else only the latest; OPERATOR/{frame}.png if empty",
+);
+const INTERVAL: Value<f32> =
+    Value::number("interval", 0.0, [0.0, 86_400.0], "The time between pictures; 0 writes every frame").unit("s");
+
+/// What [`Pictures`] can write: a [`Frame`], or a [`Mask`] as white on black.
+pub trait Picture: Payload {
+    #[doc(hidden)]
+    fn copy_to(&self, copy: &mut Copied);
+}
+
+/// Keeps [`Packed`] out of the public interface.
+#[derive(Default)]
+pub struct Copied(Packed);
+
+impl Picture for Frame {
+    fn copy_to(&self, copy: &mut Copied) {
+        copy.0.copy_frame(self);
+    }
+}
+
+impl Picture for Mask {
+    fn copy_to(&self, copy: &mut Copied) {
+        copy.0.copy_mask(self);
+    }
+}
+
+/// Writes numbered pictures, or keeps one snapshot up to date. No file is ever seen half written.
+pub struct Pictures<T> {
+    pattern: String,
+    kind: Kind,
+    picture: Copied,
+    encoded: Vec<u8>,
+    floor: Floor,
+    /// Which interval of the stream's time the latest picture fell in.
+    latest_slot: Option<u128>,
+    /// The quality to write `picture` with, if it is newer than the snapshot.
+    unwritten: Option<u8>,
+    payload: PhantomData<fn(&T)>,
+}
+
+impl<T: Picture> Sink for Pictures<T> {
+    type Input<'a> = &'a T;
+    const ABOUT: About = About::new("pictures", "Writes numbered pictures, or one snapshot")
+        .values(&[FILE.spec(), INTERVAL.spec(), QUALITY.spec()])
+        .blocks();
+
+    fn needs(_: &Values, inputs: &[Shape]) -> Needs {
+        // The copy, the encoder's own output and the file, each at worst as large as the picture.
+        Needs::default().state(3 * T::heap_bytes(inputs[0]) + 64 * bound(inputs[0]).width)
+    }
+
+    fn open(setup: &Setup<'_>) -> Result<Option<Self>, Error> {
+        let name = setup.values.get(&FILE);
+        let kind = if name.is_empty() { Some(Kind::Png) } else { Kind::of_name(Path::new(name)) };
+        let kind =
+            kind.ok_or_else(|| Error::input(format!("`file` cannot be \"{name}\"; end it in .png, .jpg or .pnm")))?;
+        let Some(path) = disk::destination(setup, &FILE, "/{frame}.png") else { return Ok(None) };
+        let pictures = Self {
+            pattern: path.to_string_lossy().into(),
+            kind,
+            picture: Copied::default(),
+            encoded: Vec::new(),
+            floor: Floor::default(),
+            latest_slot: None,
+            unwritten: None,
+            payload: PhantomData,
+        };
+        // Find out now, and not at the first picture, whether the folder can be written.
+        let (first, draft) = pictures.paths(0);
+        disk::create(&draft).and_then(|_| fs::remove_file(&draft)).map_err(|error| unwritable(&first, &error))?;
+        Ok(Some(pictures))
+    }
+
+    fn write(&mut self, cx: &mut Context<'_>, input: &T) -> Result<(), Error> {
+        let (header, quality) = (cx.header(), cx.get(&QUALITY) as u8);
+        // Both are rounded, so that a frame which is due exactly on paper is not missed by a nanosecond.
+        let interval = (f64::from(cx.get(&INTERVAL)) * 1e3).round() as u128;
+        let slot = (header.time + Duration::from_micros(500)).as_millis().checked_div(interval);
+        if slot.is_none() || slot != self.latest_slot {
+            self.latest_slot = slot;
+            input.copy_to(&mut self.picture);
+            return self.save(header.sequence, quality);
+        }
+        if !self.pattern.contains(NUMBER) {
+            input.copy_to(&mut self.picture);
+            self.unwritten = Some(quality);
+        }
+        Ok(())
+    }
+
+    fn close(&mut self) -> Result<(), Error> {
+        self.unwritten.map_or(Ok(()), |quality| self.save(0, quality))
+    }
+}
+
+impl<T> Pictures<T> {
+    /// Where a picture goes, and the hidden file beside it in which it is written first.
+    fn paths(&self, frame: u64) -> (PathBuf, PathBuf) {
+        let path = PathBuf::from(self.pattern.replace(NUMBER, &format!("{frame:06}")));
+        let draft = path.with_file_name(format!(".{}.part", path.file_name().unwrap_or_default().display()));
+        (path, draft)
+    }
+
+    fn save(&mut self, frame: u64, quality: u8) -> Result<(), Error> {
+        self.unwritten = None;
+        self.encoded.clear();
+        self.picture.0.encode(self.kind, quality, &mut self.encoded)?;
+        let (path, draft) = self.paths(frame);
+        self.store(&draft).and_then(|()| fs::rename(&draft, &path)).map_err(|error| {
+            // It may never have been made.
+            let _ = fs::remove_file(&draft);
+            unwritable(&path, &error)
+        })
+    }
+
+    fn store(&mut self, path: &Path) -> io::Result<()> {
+        let mut file = disk::create(path)?;
+        self.floor.claim(&file, self.encoded.len() as u64)?;
+        file.write_all(&self.encoded)
+    }
+}

@@ -1,0 +1,188 @@
+//! Frames as a video file.
+
+mod avi;
+mod encoding;
+mod plain;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use lenslet_core::{About, Binding, Context, Error, Needs, Payload, Setup, Shape, Sink, Value, Values};
+use lenslet_kernels::Size;
+use lenslet_operators::payload::Frame;
+
+use super::{
+    QUALITY,
+    disk::{self, unwritable},
+};
+use crate::ffmpeg;
+
+const FILE: Value<String> = Value::text(
+    "file",
+    "",
+    "An .avi, .y4m or .mjpeg name, or with ffmpeg installed any other, such as .mp4; OPERATOR.avi if empty",
+);
+const MAX_MB: Value<f32> =
+    Value::number("max_mb", 1000.0, [0.01, 1e7], "Recording ends at this size, and the run goes on")
+        .unit("MB")
+        .binding(Binding::Start);
+
+/// One frame on its way into a [`Track`].
+#[derive(Clone, Copy)]
+struct Shot<'a> {
+    frame: &'a Frame,
+    /// Since the track's first frame.
+    time: Duration,
+    /// How many frames the track holds already.
+    index: u64,
+    quality: u8,
+    /// The most that the file may take up once it is finished.
+    max_bytes: u64,
+}
+
+impl Shot<'_> {
+    /// The track's mean rate so far, in frames per 1000 s.
+    fn mean_rate(&self) -> u32 {
+        let rate = if self.time.is_zero() { 30.0 } else { self.index as f64 / self.time.as_secs_f64() };
+        (1e3 * rate).round().clamp(1.0, 1e8) as u32
+    }
+}
+
+/// One file, whose frames are of one size.
+trait Track: Send {
+    /// Returns `false`, and adds nothing, if the file would grow too large.
+    fn add(&mut self, shot: Shot<'_>) -> Result<bool, Error>;
+
+    /// Whether its format can hold no more.
+    fn is_full(&self) -> bool {
+        false
+    }
+
+    /// Ends the file, and returns its length.
+    fn finish(&mut self) -> Result<u64, Error>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Container {
+    Avi,
+    Y4m,
+    Mjpeg,
+    Other,
+}
+
+impl Container {
+    fn of(path: &Path) -> Result<Self, Error> {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        match extension.to_str().unwrap_or_default() {
+            "avi" => Ok(Self::Avi),
+            "y4m" => Ok(Self::Y4m),
+            "mjpeg" | "mjpg" => Ok(Self::Mjpeg),
+            "" => Err("the name does not tell the format; end it in .avi, .y4m, .mjpeg or .mp4".into()),
+            _ => ffmpeg::is_recent().map(|_| Self::Other).map_err(|cause| cause + ", or end the name in .avi"),
+        }
+        .map_err(|cause: String| Error::input(cause).at(path.display()))
+    }
+
+    fn start(self, path: &Path, size: Size) -> Result<Box<dyn Track>, Error> {
+        Ok(match self {
+            Self::Avi => Box::new(avi::Avi::create(path, size)?),
+            Self::Y4m => Box::new(plain::Y4m::create(path, size)?),
+            Self::Mjpeg => Box::new(plain::Mjpeg::create(path)?),
+            Self::Other => Box::new(encoding::Encoding::start(path, size)?),
+        })
+    }
+}
+
+/// The file that is being written.
+struct Part {
+    track: Box<dyn Track>,
+    size: Size,
+    start: Duration,
+    frames: u64,
+}
+
+/// Writes a video at the pace of the frames' capture times.
+///
+/// When the frames change size, or an AVI file is full, it goes on in `NAME-2`, `NAME-3` and so on.
+pub struct Video {
+    path: PathBuf,
+    container: Container,
+    part: Option<Part>,
+    parts: u32,
+    /// What `max_mb` leaves for this part and later ones. `None` once recording has ended.
+    bytes_left: Option<u64>,
+}
+
+impl Sink for Video {
+    type Input<'a> = &'a Frame;
+    const ABOUT: About =
+        About::new("video", "Records a video").values(&[FILE.spec(), MAX_MB.spec(), QUALITY.spec()]).blocks();
+
+    fn needs(_: &Values, inputs: &[Shape]) -> Needs {
+        // A copy for the encoder, what that makes of it, and the rows that it works on.
+        Needs::default().state(2 * Frame::heap_bytes(inputs[0]) + 64 * inputs[0].width)
+    }
+
+    fn open(setup: &Setup<'_>) -> Result<Option<Self>, Error> {
+        let Some(path) = disk::destination(setup, &FILE, ".avi") else { return Ok(None) };
+        let container = Container::of(&path)?;
+        // Find out now, and not at the first frame, whether it can be written.
+        disk::create(&path).map_err(|error| unwritable(&path, &error))?;
+        let bytes_left = Some((f64::from(setup.values.get(&MAX_MB)) * 1e6) as u64);
+        Ok(Some(Self { path, container, part: None, parts: 0, bytes_left }))
+    }
+
+    fn write(&mut self, cx: &mut Context<'_>, frame: &Frame) -> Result<(), Error> {
+        let (size, now) = (frame.size(), cx.header().time);
+        if self.part.as_ref().is_some_and(|part| part.size != size || part.track.is_full()) {
+            self.finish_part()?;
+        }
+        let Some(max_bytes) = self.bytes_left else { return Ok(()) };
+        let part = match &mut self.part {
+            Some(part) => part,
+            None => {
+                let track = self.container.start(&self.next_path(), size)?;
+                self.parts += 1;
+                self.part.insert(Part { track, size, start: now, frames: 0 })
+            }
+        };
+        let (time, quality) = (now.saturating_sub(part.start), cx.get(&QUALITY) as u8);
+        if part.track.add(Shot { frame, time, index: part.frames, quality, max_bytes })? {
+            part.frames += 1;
+            return Ok(());
+        }
+        log::warn!("{} has reached `max_mb`, so it ends before frame {}", self.path.display(), cx.header().sequence);
+        self.bytes_left = None;
+        self.finish_part()
+    }
+
+    fn close(&mut self) -> Result<(), Error> {
+        if self.parts == 0 && self.path.is_file() {
+            // No frame came, and an empty file is no video.
+            fs::remove_file(&self.path).map_err(|error| unwritable(&self.path, &error))?;
+        }
+        self.finish_part()
+    }
+}
+
+impl Video {
+    fn next_path(&self) -> PathBuf {
+        if self.parts == 0 {
+            return self.path.clone();
+        }
+        let [stem, extension] = [self.path.file_stem(), self.path.extension()].map(Option::unwrap_or_default);
+        let path = self.path.with_file_name(format!("{}-{}.{}", stem.display(), self.parts + 1, extension.display()));
+        log::info!("the video goes on in {}", path.display());
+        path
+    }
+
+    fn finish_part(&mut self) -> Result<(), Error> {
+        let Some(mut part) = self.part.take() else { return Ok(()) };
+        let bytes = part.track.finish()?;
+        self.bytes_left = self.bytes_left.map(|left| left.saturating_sub(bytes));
+        Ok(())
+    }
+}

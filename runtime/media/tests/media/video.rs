@@ -1,0 +1,112 @@
+use std::fs;
+
+use lenslet_core::Sink;
+use lenslet_kernels::{Size, convert::Range};
+use lenslet_media::write::Video;
+
+use crate::support::*;
+
+/// Ten grey frames at 12.5 a second, from the middle of a stream.
+fn record(folder: &Folder, name: &str) -> Writing<Video> {
+    let mut video = Writing::<Video>::to(folder, &[("file", name.into())]);
+    for frame in 0..10 {
+        video.write(frame, 5000 + 80 * frame, &flat_frame(65, 49, [20 * frame as u8; 3])).unwrap();
+    }
+    video
+}
+
+#[track_caller]
+fn assert_plays(folder: &Folder, name: &str, last_millis: u128) {
+    let shots = play(folder.path(name));
+    assert_eq!((shots.len(), shots[9].time.as_millis()), (10, last_millis), "{name}");
+    for (frame, shot) in shots.iter().enumerate() {
+        let expected = if shot.layout.encoding.range == Range::Full { 20 * frame } else { 16 + 20 * frame * 219 / 255 };
+        assert!(usize::from(shot.samples[0]).abs_diff(expected) <= 3, "{name}, frame {frame}: {}", shot.samples[0]);
+    }
+}
+
+#[test]
+fn native_formats_play_even_if_never_closed() {
+    let folder = Folder::new();
+    drop(["a.y4m", "a.mjpeg", "a.avi"].map(|name| record(&folder, name)));
+    assert_plays(&folder, "a.y4m", 720);
+    assert_plays(&folder, "a.mjpeg", 300);
+    if !lacks_ffmpeg() {
+        assert_plays(&folder, "a.avi", 720);
+    }
+}
+
+#[test]
+fn an_avi_index_points_at_every_frame() {
+    let folder = Folder::new();
+    let mut video = Writing::<Video>::to(&folder, &[]);
+    for frame in 0..300 {
+        video.write(frame, frame, &flat_frame(3, 3, [frame as u8, 0, 0])).unwrap();
+    }
+    video.sink.close().unwrap();
+    let file = fs::read(folder.path("result.avi")).unwrap();
+    let word = |at: usize| u32::from_le_bytes(file[at..at + 4].try_into().unwrap()) as usize;
+    let movie = file.windows(4).position(|tag| tag == b"movi").unwrap();
+    let index = movie + word(movie - 4);
+    assert_eq!((word(4) + 8, &file[index..index + 4], word(index + 4)), (file.len(), &b"idx1"[..], 300 * 16));
+    for entry in (index + 8..file.len()).step_by(16) {
+        let jpeg = &file[movie + word(entry + 8) + 8..][..word(entry + 12)];
+        assert!(jpeg.starts_with(&[0xff, 0xd8]) && jpeg.ends_with(&[0xff, 0xd9]));
+    }
+}
+
+#[test]
+fn ffmpeg_plays_what_it_and_we_write() {
+    if lacks_ffmpeg() {
+        return;
+    }
+    let folder = Folder::new();
+    for name in ["a.avi", "a.mp4", "a.mkv"] {
+        record(&folder, name).sink.close().unwrap();
+        assert_plays(&folder, name, 720);
+    }
+    let mut video = Writing::<Video>::to(&folder, &[("file", "a.nonsense".into())]);
+    let error = video.write(0, 0, &flat_frame(2, 2, [0; 3])).and_then(|()| video.sink.close()).unwrap_err();
+    assert!(error.to_string().contains("a.nonsense: ffmpeg failed (ffmpeg: "), "{error}");
+}
+
+#[test]
+fn recording_ends_at_its_bound() {
+    let folder = Folder::new();
+    for name in ["a.avi", "a.y4m", "a.mjpeg"] {
+        let mut video = Writing::<Video>::to(&folder, &[("file", name.into()), ("max_mb", 0.02.into())]);
+        for frame in 0..100 {
+            video.write(frame, frame, &flat_frame(16, 16, [9; 3])).unwrap();
+        }
+        video.sink.close().unwrap();
+        let length = fs::metadata(folder.path(name)).unwrap().len();
+        assert!((19_000..=20_000).contains(&length), "{name}: {length}");
+    }
+}
+
+#[test]
+fn a_new_size_starts_a_new_file() {
+    let folder = Folder::new();
+    let mut video = record(&folder, "a.y4m");
+    video.write(10, 6000, &flat_frame(1, 1, [0; 3])).unwrap();
+    video.sink.close().unwrap();
+    assert_plays(&folder, "a.y4m", 720);
+    assert_eq!(play(folder.path("a-2.y4m"))[0].layout.size, Size::new(1, 1));
+}
+
+#[test]
+fn no_frames_leave_no_file() {
+    let folder = Folder::new();
+    Writing::<Video>::to(&folder, &[]).sink.close().unwrap();
+    assert!(folder.names().is_empty());
+}
+
+#[test]
+fn only_other_formats_ask_for_ffmpeg() {
+    let folder = Folder::new();
+    if is_alone("video::only_other_formats_ask_for_ffmpeg", |test| _ = test.env("PATH", folder.root())) {
+        record(&folder, "a.avi").sink.close().unwrap();
+        let error = Writing::<Video>::open(Some(folder.root()), &[("file", "a.mp4".into())]).err().unwrap().to_string();
+        assert!(error.contains("needs ffmpeg") && error.contains("end the name in .avi"), "{error}");
+    }
+}
