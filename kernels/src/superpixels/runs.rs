@@ -134,3 +134,37 @@ pub(super) fn places(mut bits: u64, first: usize) -> impl Iterator<Item = usize>
         place
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use alloc::{vec, vec::Vec};
+
+    use proptest::prelude::*;
+
+    use super::{Runs, Scratch, WORD};
+    use crate::{
+        simd::vectorised,
+        superpixels::testing::flood,
+        testing::{Noise, seeded, sizes, with_dirty_scratch},
+    };
+
+    proptest! {
+        #![proptest_config(seeded(64))]
+
+        #[test]
+        fn every_level_finds_the_areas_of_a_flood_fill(size in sizes(140, 20), rarity in 4..128u8, seed: u64) {
+            let mut noise = Noise(seed);
+            let values: Vec<_> = (0..size.area() + WORD).map(|_| u16::from(noise.byte() < rarity)).collect();
+            let expected = flood(&values, size);
+            for simd in crate::Simd::available() {
+                with_dirty_scratch(Runs::scratch_bytes(size), |scratch| {
+                    let runs = vectorised!(simd, |s| Runs::find(s, &values, size, &mut Scratch::new(scratch)));
+                    let mut area_of_run = vec![0; runs.count()];
+                    vectorised!(simd, |s| runs.connect(s, &values, &mut area_of_run));
+                    let areas = runs.iter().zip(area_of_run).flat_map(|(places, area)| places.map(move |_| area));
+                    assert_eq!(areas.collect::<Vec<_>>(), expected, "{}", simd.name());
+                });
+            }
+        }
+    }
+}

@@ -45,22 +45,31 @@ pub(super) fn checked_labels(
     let mut plane = Padded::from_fn(size, 5, |_, _| u16::MAX);
     let count = with_dirty_scratch(scratch_bytes, |scratch| segment(plane.plane_mut(), scratch));
     let labels = plane.pixels();
-    let (mut reached, mut seen) = (vec![false; labels.len()], vec![false; count]);
-    for (start, &label) in labels.iter().enumerate() {
-        if reached[start] {
+    let mut used = labels.clone();
+    used.sort_unstable();
+    used.dedup();
+    assert!(used.into_iter().map(usize::from).eq(0..count), "the labels are not those from 0 to {count}");
+    assert_eq!(flood(&labels, size).into_iter().max(), Some(count as u32 - 1), "a label is in two parts");
+    labels
+}
+
+/// The number of each pixel's 4-connected area of equal `values`, in raster order.
+pub(super) fn flood(values: &[u16], size: Size) -> Vec<u32> {
+    let (mut areas, mut count) = (vec![None; size.area()], 0);
+    for start in 0..size.area() {
+        if areas[start].is_some() {
             continue;
         }
-        assert!(!core::mem::replace(&mut seen[usize::from(label)], true), "label {label} is in two parts");
         let mut open = vec![(start % size.width, start / size.width)];
         while let Some((x, y)) = open.pop() {
             if x < size.width && y < size.height {
                 let pixel = y * size.width + x;
-                if labels[pixel] == label && !core::mem::replace(&mut reached[pixel], true) {
+                if values[pixel] == values[start] && areas[pixel].replace(count).is_none() {
                     open.extend([(x + 1, y), (x.wrapping_sub(1), y), (x, y + 1), (x, y.wrapping_sub(1))]);
                 }
             }
         }
+        count += 1;
     }
-    assert!(seen.iter().all(|&seen| seen), "a label is unused");
-    labels
+    areas.into_iter().flatten().collect()
 }

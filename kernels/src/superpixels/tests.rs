@@ -95,6 +95,13 @@ fn merging_keeps_an_edge_rather_than_a_greater_but_gradual_change() {
 }
 
 #[test]
+fn merging_sees_a_faint_edge_in_the_dark_under_a_bright_sky() {
+    let (size, inside) = (Size::new(120, 120), |x: usize, y: usize| y > 60 && x > 60);
+    let picture = Picture::from_fn(size, |x, y| [if y <= 60 { 220 } else { 4 + 3 * u8::from(inside(x, y)) }; 3]);
+    assert_eq!(leak(&colour_merge(Simd::detect(), &picture, 3), size.width, inside), 0.0);
+}
+
+#[test]
 fn a_busy_picture_gets_the_wanted_count() {
     let picture = Picture::blocks(Size::new(200, 150), 6, 3);
     for count in [25, 100, 400] {

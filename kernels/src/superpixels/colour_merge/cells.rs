@@ -6,15 +6,19 @@ use crate::{
     superpixels::{mean, runs::WORD},
 };
 
-/// Bins of brightness to each mean deviation of the picture, so that night and fog are divided as finely as day.
-const BINS_PER_DEVIATION: u32 = 4;
-/// The least and the greatest width of a bin of brightness. Finer bins would hold only noise.
-const BIN_WIDTHS: [u32; 2] = [3, 12];
+/// The width of a bin of brightness, in mean steps from cell to cell. So fog gets fine bins, which tell its faint edges
+/// apart, and foliage gets coarse ones, which keep its patches few.
+const STEPS_PER_BIN: u64 = 2;
+/// The least and the greatest width of a bin of brightness.
+const BIN_WIDTHS: [u64; 2] = [3, 16];
+/// Up to this brightness, differences count nearly four times as much: a road at dusk lies there, under a bright sky.
+const SHADOW: u8 = 31;
 
 /// Every second pixel of every second row.
 pub(super) struct Cells<'a> {
     pub(super) size: Size,
-    /// Brightness, half of red less green, half of blue less green, and 1: a sum of these counts its cells too.
+    /// Brightness with its shadows stretched, half of red less green, half of blue less green, and 1, so that a sum of
+    /// these counts its cells too.
     pub(super) colours: &'a [[u8; 4]],
     /// Equal for like colours. [`WORD`] more follow the last.
     pub(super) bins: &'a [u16],
@@ -61,19 +65,16 @@ fn evens(row: &[u8]) -> impl Iterator<Item = u8> {
 
 #[inline(always)]
 fn colour(brightness: u8, red: u8, green: u8, blue: u8) -> u32 {
+    let brightness = brightness - brightness / 4 + 2 * brightness.min(SHADOW);
     let word = u32::from(brightness) | u32::from(mean(red, !green)) << 8 | u32::from(mean(blue, !green)) << 16;
     (word | 1 << 24).to_le()
 }
 
 #[inline(always)]
-fn bin_width(colours: &[u32]) -> u32 {
-    let (mut sum, mut deviations, cells) = (0, 0, colours.len() as u64);
-    for &colour in colours {
-        sum += u64::from(u32::from_le(colour) as u8);
+fn bin_width(colours: &[u32]) -> u64 {
+    let mut steps = 0;
+    for (&one, &next) in colours.iter().zip(&colours[1..]) {
+        steps += u64::from((u32::from_le(one) as u8).abs_diff(u32::from_le(next) as u8));
     }
-    let mean = (sum / cells) as u8;
-    for &colour in colours {
-        deviations += u64::from((u32::from_le(colour) as u8).abs_diff(mean));
-    }
-    ((deviations / cells) as u32 / BINS_PER_DEVIATION).clamp(BIN_WIDTHS[0], BIN_WIDTHS[1])
+    (STEPS_PER_BIN * steps / colours.len() as u64).clamp(BIN_WIDTHS[0], BIN_WIDTHS[1])
 }

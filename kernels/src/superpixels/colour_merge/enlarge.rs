@@ -57,3 +57,46 @@ fn widen(cells: &[u32], brightness: &[u8], labels: &mut [u16]) {
 fn nearer(brightness: u8, one: (u8, u16), other: (u8, u16)) -> u16 {
     if brightness.abs_diff(other.0) < brightness.abs_diff(one.0) { other.1 } else { one.1 }
 }
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::{
+        Simd,
+        simd::vectorised,
+        testing::{Noise, Padded, seeded, sizes},
+    };
+
+    /// The cell that the pixel at `x`, `y` copies.
+    fn reference(brightness: Plane<'_>, x: usize, y: usize) -> usize {
+        let size = brightness.size();
+        let side = |at: usize, end: usize, value: &dyn Fn(usize) -> u8| match at % 2 {
+            0 => at,
+            _ if at + 1 < end && value(at).abs_diff(value(at + 1)) < value(at).abs_diff(value(at - 1)) => at + 1,
+            _ => at - 1,
+        };
+        let y = side(y, size.height, &|y| brightness.row(y)[x]);
+        y / 2 * size.width.div_ceil(2) + side(x, size.width, &|x| brightness.row(y)[x]) / 2
+    }
+
+    proptest! {
+        #![proptest_config(seeded(32))]
+
+        #[test]
+        fn every_level_copies_the_nearer_side(size in sizes(700, 8), seed: u64) {
+            let mut noise = Noise(seed);
+            let brightness = Padded::from_fn(size, 3, |_, _| noise.byte());
+            let expected = Padded::from_fn(size, 2, |x, y| reference(brightness.plane(), x, y) as u16);
+            let cells: Vec<u32> = (0..).take(size.width.div_ceil(2) * size.height.div_ceil(2)).collect();
+            for simd in Simd::available() {
+                let (mut labels, mut patches) = (Padded::blank(size, 2), cells.clone());
+                vectorised!(simd, |_s| enlarge(&mut patches, &cells, brightness.plane(), &mut labels.plane_mut()));
+                prop_assert_eq!(&labels, &expected, "{}", simd.name());
+            }
+        }
+    }
+}

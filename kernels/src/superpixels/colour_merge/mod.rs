@@ -1,8 +1,9 @@
 //! The method of Helala's thesis (2018, section 5.1.1): open and close, quantise, join equal neighbours, then merge.
 //!
-//! It departs from the thesis twice. Colours are binned by brightness and two colour differences, because the hue of
-//! a grey or dark pixel is noise. And regions are found on *cells*, every second pixel of every second row, since
-//! smoothing leaves nothing narrower than three pixels; the pixels in between then take the side that they resemble.
+//! It departs from the thesis in two ways. Colours are binned by brightness and two colour differences, because the
+//! hue of a grey or dark pixel is noise, and only brightness is smoothed. And regions are found on *cells*, every
+//! second pixel of every second row, since smoothing leaves nothing narrower than three pixels; the pixels in between
+//! then take the side that they resemble.
 
 mod borders;
 mod cells;

@@ -102,7 +102,8 @@ mod tests {
             let expected = reference(&picture);
             for simd in crate::Simd::available() {
                 let smoothed: Vec<u8> = with_dirty_scratch(Brightness::scratch_bytes(size), |scratch| {
-                    let brightness = vectorised!(simd, |s| Brightness::smoothed(s, picture.rgb(), &mut Scratch::new(scratch)));
+                    let scratch = &mut Scratch::new(scratch);
+                    let brightness = vectorised!(simd, |s| Brightness::smoothed(s, picture.rgb(), scratch));
                     brightness.plane().rows().flatten().copied().collect()
                 });
                 prop_assert_eq!(&smoothed, &expected, "{}", simd.name());
