@@ -11,9 +11,6 @@ const INDEX_BITS: u32 = 10;
 const CAPACITY: usize = 1 << INDEX_BITS;
 const LANES: usize = 8;
 
-/// A segment that stays this near to one side of the picture is its frame, in pixels.
-const FRAME: f32 = 2.5;
-
 /// The points of one outline, and where its segments go.
 pub(super) struct Outline<'a> {
     xs: &'a mut [i32],
@@ -102,7 +99,9 @@ impl<'a> Outline<'a> {
     fn give(&mut self, first: usize, last: usize) {
         let (xs, ys) = (&self.xs[first..=last], &self.ys[first..=last]);
         let ends = [0, last - first].map(|end| Point::new(xs[end] as f32, ys[end] as f32));
-        let is_frame = |[a, b]: [f32; 2], side: usize| a.max(b) <= FRAME || a.min(b) >= side as f32 - FRAME;
+        // A piece of the frame can run on round a corner by as much as the tolerance.
+        let margin = self.straightness.tolerance + 1.0;
+        let is_frame = |[a, b]: [f32; 2], side: usize| a.max(b) <= margin || a.min(b) >= side as f32 - margin;
         if is_frame(ends.map(|end| end.x), self.picture.width) || is_frame(ends.map(|end| end.y), self.picture.height) {
             return;
         }

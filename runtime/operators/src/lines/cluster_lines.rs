@@ -65,7 +65,8 @@ impl Reduce for ClusterLines {
 
         let least = self.least_support();
         output.start(picture);
-        let strongest = self.tree.clusters().filter(|cluster| cluster.support >= least);
+        let stronger = self.tree.clusters().filter(|cluster| cluster.support > least);
+        let strongest = stronger.chain(self.tree.clusters().filter(|cluster| cluster.support == least));
         cx.overflowed(output.extend(strongest.take(STRONGEST).copied()));
         Outcome::Ready
     }

@@ -1,11 +1,14 @@
 use alloc::vec::Vec;
+use core::time::Duration;
 
 use lenslet_core::{Payload, Setting, Shape};
 use lenslet_kernels::{Point, Segment};
 
 use super::*;
 use crate::{
-    payload::{Labels, List},
+    demo::Traffic,
+    payload::{Frame, Labels, List},
+    superpixels::ColourMerge,
     testing::{self, Bench, Stateless},
 };
 
@@ -73,11 +76,15 @@ fn segment([x, y, to_x, to_y]: [f32; 4]) -> Segment {
     Segment { start: Point::new(x, y), end: Point::new(to_x, to_y) }
 }
 
-/// Whether `line` lies within a pixel and a half of `edge`, and covers most of it.
-fn follows(line: &Line, edge: Segment) -> bool {
+/// How far the ends of `line` are from the endless line through `edge`, at most.
+fn offset(line: &Line, edge: Segment) -> f32 {
     let (x, y) = (edge.end.x - edge.start.x, edge.end.y - edge.start.y);
     let distance = |end: Point| ((end.x - edge.start.x) * y - (end.y - edge.start.y) * x).abs() / edge.length();
-    distance(line.segment.start).max(distance(line.segment.end)) < 1.5 && line.segment.length() > 0.7 * edge.length()
+    distance(line.segment.start).max(distance(line.segment.end))
+}
+
+fn follows(line: &Line, edge: Segment) -> bool {
+    offset(line, edge) < 1.5 && line.segment.length() > 0.7 * edge.length()
 }
 
 #[test]
@@ -141,7 +148,7 @@ fn a_new_size_starts_afresh_and_broken_segments_are_ignored() {
 
 #[test]
 fn segments_fit_their_declared_memory_and_count_what_does_not() {
-    let mut bench = testing::map::<Segments>(&[], &[SHAPE]);
+    let mut bench = testing::map::<Segments>(&[("min_length", 8.0.into()), ("tolerance", 1.5.into())], &[SHAPE]);
     let mut labels = Labels::with_shape(SHAPE);
     let mut count = |size: Size, [width, height]: [usize; 2]| {
         let mut plane = labels.write(size);
@@ -156,5 +163,40 @@ fn segments_fit_their_declared_memory_and_count_what_does_not() {
     };
     assert_eq!(count(Size::new(1, 1), [1, 1]), (0, false));
     assert_eq!(count(Size::new(99, 77), [50, 40]), (8, false));
-    assert_eq!(count(SIZE, [12, 12]), (1200, true));
+    assert_eq!(count(SIZE, [12, 12]), (1024, true));
+}
+
+#[test]
+fn many_equal_clusters_do_not_crowd_out_a_stronger_one() {
+    let equal = (0..280).map(|i| 20.0 * i as f32).map(|x| segment([x, 100., x, 140.]));
+    let strong = segment([5600., 100., 5600., 200.]);
+    let mut list = List::with_shape(SHAPE.with_items(300));
+    list.start(SIZE);
+    assert_eq!(list.extend(equal.chain([strong])), 0);
+    let mut tree = testing::reduce::<ClusterLines>(&[], &[SHAPE]);
+    let clusters = tree.reduce(&list).unwrap();
+    assert_eq!(clusters.len(), 256);
+    assert!(clusters.iter().any(|cluster| cluster.support == 100.0));
+}
+
+#[test]
+fn both_edges_of_a_rendered_road_are_among_the_best_lines() {
+    for (seed, size) in [(10, SIZE), (11, Size::new(320, 180)), (12, Size::new(213, 161))] {
+        let (mut scene, mut frame, mut chain) =
+            (Traffic::new(size, seed), Frame::with_shape(SHAPE), Chain::new(&[], &[]));
+        let mut superpixels = testing::map::<ColourMerge>(&[], &[SHAPE]);
+        let (mut segments, mut lines) = (testing::map::<Segments>(&[], &[SHAPE]), Vec::new());
+        for tick in 0..30 {
+            scene.render(Duration::from_secs(tick) / 30, frame.write_rgb(size));
+            lines = chain.step(size, segments.map(superpixels.map(&frame).unwrap()).unwrap().iter().copied());
+        }
+        let road = scene.road();
+        let corners = road.polygons().next().unwrap();
+        let pixels = |[x, y]: [f32; 2]| Point::new(x * size.width as f32, y * size.height as f32);
+        for foot in [corners[1], corners[corners.len() - 1]] {
+            // The edge line and the verge run beside the asphalt's edge, within a few pixels.
+            let edge = Segment { start: pixels(corners[0]), end: pixels(foot) };
+            assert!(lines.iter().take(16).any(|line| offset(line, edge) < 7.0), "seed {seed}: {edge:?}");
+        }
+    }
 }
