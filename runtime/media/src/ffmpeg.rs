@@ -184,8 +184,8 @@ impl Ffmpeg {
 }
 
 /// The words of a line that reports a fault. Damaged packets get only a warning from ffmpeg.
-fn complaint(line: &str) -> Option<&str> {
-    let after = |level| Some(line.split_once(level)?.1.trim());
+pub(crate) fn complaint(line: &str) -> Option<&str> {
+    let after = |level| Some(line.split_once(level)?.1.trim().trim_end_matches('.'));
     let words = after("[error] ").or_else(|| after("[fatal] "));
     words.or_else(|| after("[warning] ").filter(|words| words.contains("corrupt"))).filter(|words| !words.is_empty())
 }

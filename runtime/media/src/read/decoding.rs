@@ -103,16 +103,26 @@ pub(super) struct Facts {
     pub(super) rate: Option<f64>,
     /// Of the frames that are on their way, in microseconds.
     pub(super) times: VecDeque<Option<i64>>,
+    /// How many frames it has decoded since its latest complaint.
+    pub(super) frames_since_fault: Option<u64>,
+    /// The file is text, of which ffmpeg makes a film.
+    pub(super) is_text: bool,
     matrix: Matrix,
 }
 
 impl Facts {
     fn learn(&mut self, line: &str) {
+        if ffmpeg::complaint(line).is_some() {
+            self.frames_since_fault = Some(0);
+        }
         let Some((origin, words)) = line.split_once("[info] ") else { return };
         let words = words.trim_start();
         if origin.contains("showinfo") && words.starts_with("n:") {
             let time = words.split_once(" pts:").and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok());
             self.times.push_back(time);
+            self.frames_since_fault = self.frames_since_fault.map(|frames| frames + 1);
+        } else if words.starts_with("Input #0, tty,") {
+            self.is_text = true;
         } else if let Some(rest) = words.strip_prefix("Duration: ") {
             let mut parts = rest.split(',').next().unwrap_or_default().split(':');
             let seconds = parts.try_fold(0.0, |sum, part| Some(60.0 * sum + part.parse::<f64>().ok()?));

@@ -14,7 +14,7 @@ use crate::ffmpeg;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 /// Allowed for the first frame on top of the stall time: ffmpeg starts, waits for a key frame and studies the stream.
-const STARTING_TIME: Duration = Duration::from_secs(3);
+const STARTING_TIME: Duration = Duration::from_secs(7);
 
 enum Link {
     Up { decoding: Box<Decoding>, since: Instant },
@@ -35,6 +35,9 @@ impl Network {
     /// Succeeds even if the camera is absent, as it may well be when the box boots.
     pub(super) fn open(what: &str, options: &Options) -> Result<Self, Error> {
         let address = Address::resolve(what)?;
+        if address.scheme() == "file" {
+            return Err(Error::input("give the file's path, without `file://`").at(&address));
+        }
         let link = connect(&address, options).map_err(|cause| Error::input(cause).at(&address))?;
         Ok(Self { address, options: options.clone(), link, pause: FIRST_PAUSE, is_out: false, has_given_frames: false })
     }
@@ -56,7 +59,7 @@ fn connect(address: &Address, options: &Options) -> Result<Link, String> {
     let patience = options.stall + STARTING_TIME;
     // Later than our own deadline. It ends an ffmpeg whose parent was killed while the camera was silent.
     let timeout = (2 * patience).as_micros().min(i32::MAX as u128).to_string();
-    let mut arguments = vec!["-analyzeduration", "1000000"];
+    let mut arguments = Vec::new();
     match address.scheme().as_str() {
         // To an older ffmpeg, RTSP's `-timeout` means to listen for a connection.
         "rtsp" | "rtsps" if ffmpeg::is_recent()? => arguments.extend(["-rtsp_transport", "tcp", "-timeout", &timeout]),
@@ -68,6 +71,11 @@ fn connect(address: &Address, options: &Options) -> Result<Link, String> {
     decoding.bytes.deadline = Some(since + patience);
     decoding.ffmpeg().censor_with(move |words| address.censor(words));
     Ok(Link::Up { decoding, since })
+}
+
+/// Whether ffmpeg's `words` say that it does not know an option or a protocol, which no retry will mend.
+fn is_mistyped(words: &str) -> bool {
+    words.contains("not found") && (words.contains("Option ") || words.contains("Protocol "))
 }
 
 /// Reads a frame if one begins to come within a tick.
@@ -125,8 +133,8 @@ impl Reader for Network {
             }
         };
         let words = decoding.ffmpeg().last_words();
-        if words.contains("Option not found") {
-            return Err(Error::input(format!("ffmpeg refuses its arguments; correct them{words}")).at(&self.address));
+        if !self.has_given_frames && is_mistyped(&words) {
+            return Err(Error::input(format!("check the address and `ffmpeg_args`{words}")).at(&self.address));
         }
         self.go_down(&(cause + &words));
         Ok(Reading::NotYet)

@@ -10,6 +10,8 @@ use crate::ffmpeg;
 
 /// How long ffmpeg may take to exit once it has closed its output.
 const EXIT_TIME: Duration = Duration::from_secs(5);
+/// The most frames that are still inside a decoder when its input ends.
+const DECODER_DEPTH: u64 = 32;
 
 pub(super) struct Recording {
     name: String,
@@ -36,6 +38,9 @@ impl Recording {
             Err(fault) => fault.into_error(&recording.name).map_or(Ok(()), Err)?,
         }
         let facts = recording.decoding.facts();
+        if facts.is_text {
+            return Err(Error::input("this is text, not a video; check the path").at(recording.name));
+        }
         recording.length =
             facts.duration.zip(facts.rate).map(|(time, rate)| (time.as_secs_f64() * rate).round() as u64);
         Ok(recording)
@@ -60,15 +65,16 @@ impl Recording {
     /// Fails unless the output ended because the whole file was decoded.
     fn check_end(&mut self) -> Result<(), Error> {
         let ends_well = self.decoding.ffmpeg().finish(EXIT_TIME).is_ok_and(|status| status.success());
-        // ffmpeg exits with success from a file that is cut, so see whether it complained and also fell short.
+        // ffmpeg exits with success from a file that is cut, so see whether it fell short just after complaining.
         let reached = self.latest + 3 * self.frame_time();
         let falls_short = self.decoding.facts().duration.is_some_and(|duration| reached < duration);
+        let ends_in_fault = self.decoding.facts().frames_since_fault.is_some_and(|frames| frames <= DECODER_DEPTH);
         let (name, frames, words) = (&self.name, self.frames, self.decoding.ffmpeg().last_words());
         if frames == 0 {
             Err(Error::input(format!("{name}: no video could be read; check that it is a whole video file{words}")))
         } else if !ends_well {
             Err(Error::input(format!("{name}, frame {frames}: ffmpeg failed here{words}")))
-        } else if falls_short && self.decoding.ffmpeg().has_complained() {
+        } else if falls_short && ends_in_fault {
             Err(Error::input(format!("{name}, frame {frames}: the video is cut short or damaged here{words}")))
         } else {
             self.warn_of_damage();

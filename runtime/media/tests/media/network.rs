@@ -140,6 +140,9 @@ fn what_no_retry_can_mend_is_an_error() {
     assert!(message.starts_with("http://me:***@127.0.0.1") && message.contains("over the limit"), "{message}");
     let message = failure(Options { ffmpeg_args: vec!["-nonsense".into(), "1".into()], ..impatient() });
     assert!(message.contains("nonsense"), "{message}");
+    let mut mistyped = open(format!("rtps://me:s3cret@{host}/"), &impatient()).unwrap();
+    let message = await_level(&mut *mistyped, 0).unwrap_err().to_string();
+    assert!(message.contains("check the address") && !message.contains("s3cret"), "{message}");
 }
 
 struct Log(Mutex<Vec<String>>);

@@ -58,7 +58,25 @@ fn failures_name_the_file_and_quote_ffmpeg() {
         fails(folder.file("cut.mp4", &whole[..whole.len() / 2]), &["cut.mp4, frame 2", "cut short", "(ffmpeg: "]);
     assert!((20..30).contains(&kept), "{kept}");
     fails(folder.file("text.mp4", "not a video"), &["text.mp4", "no video could be read", "Invalid data"]);
+    fails(folder.file("notes.txt", "not a video\n".repeat(99)), &["notes.txt", "this is text"]);
     fails(folder.clip("wide.avi", "642x16", 1, &[]), &["wide.avi", "642x16, over the limit"]);
+}
+
+#[test]
+fn early_damage_does_not_fail_a_clip_whose_sound_runs_on() {
+    if lacks_ffmpeg() {
+        return;
+    }
+    let folder = Folder::new();
+    let arguments = ["-f", "lavfi", "-i", "testsrc=size=32x32:duration=3", "-f", "lavfi", "-i", "sine=duration=5"];
+    let mut command = std::process::Command::new("ffmpeg");
+    command.args(["-v", "error"]).args(arguments).args(["-c:v", "mjpeg", "-c:a", "pcm_u8", "clip.mkv"]);
+    assert!(command.current_dir(folder.root()).status().unwrap().success());
+    let mut file = fs::read(folder.path("clip.mkv")).unwrap();
+    let mut starts = (0..file.len()).filter(|&at| file[at..].starts_with(&[0xff, 0xd8, 0xff]));
+    let third = starts.nth(2).unwrap();
+    file[third + 2..][..400].fill(0);
+    assert_eq!(play(folder.file("harmed.mkv", file)).len(), 74);
 }
 
 #[test]

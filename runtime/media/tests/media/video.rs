@@ -85,6 +85,20 @@ fn recording_ends_at_its_bound() {
 }
 
 #[test]
+fn the_bound_also_ends_ffmpeg_with_a_playable_file() {
+    if lacks_ffmpeg() {
+        return;
+    }
+    let folder = Folder::new();
+    let mut video = Writing::<Video>::to(&folder, &[("file", "a.mp4".into()), ("max_mb", 0.01.into())]);
+    for frame in 0..5000 {
+        video.write(frame, 40 * frame, &flat_frame(64, 64, [(37 * frame) as u8, 0, 0])).unwrap();
+    }
+    let frames = play(folder.path("a.mp4")).len();
+    assert!((25..2500).contains(&frames), "{frames}");
+}
+
+#[test]
 fn a_new_size_starts_a_new_file() {
     let folder = Folder::new();
     let mut video = record(&folder, "a.y4m");
