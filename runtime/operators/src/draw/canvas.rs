@@ -6,7 +6,7 @@ use embedded_graphics::{
     mono_font::{MonoTextStyle, iso_8859_1::FONT_6X10},
     pixelcolor::Rgb888,
     prelude::*,
-    primitives::{Line, PrimitiveStyle, Rectangle},
+    primitives::{Line, Rectangle},
     text::{Baseline, Text},
 };
 use lenslet_kernels::RgbMut;
@@ -54,10 +54,14 @@ impl<'a> Canvas<'a> {
     pub(super) fn line(&mut self, ends: [[f32; 2]; 2], colour: Rgb888, width: usize) {
         let Some(ends) = clipped(ends) else { return };
         let size = self.picture.size();
-        let pixel = |share: f32, side: usize| ((share * side as f32) as i32).min(side as i32 - 1);
+        let pixel = |share: f32, side: usize| ((share * side as f32) as usize).min(side.saturating_sub(1)) as i32;
         let [start, end] = ends.map(|[x, y]| Point::new(pixel(x, size.width), pixel(y, size.height)));
-        let pen = PrimitiveStyle::with_stroke(colour, (width * self.zoom()) as u32);
-        let Ok(()) = Line::new(start, end).into_styled(pen).draw(self);
+        // A square pen along a thin line, because the library's thick lines overflow on large pictures.
+        let pen = width * self.zoom();
+        let around = |middle: i32| (middle as usize).saturating_sub(pen / 2)..middle as usize + pen.div_ceil(2);
+        for at in Line::new(start, end).points() {
+            around(at.y).for_each(|y| self.tint(y, around(at.x), colour, 1.0));
+        }
     }
 
     /// Writes `text` at the top left, on a dark plate so that it can be read against anything.

@@ -100,3 +100,12 @@ fn lines_and_labels_are_scaled_to_the_frame() {
     assert_eq!(changed(testing::map::<DrawLines>(&[], &[SHAPE]).map((&frame, Some(&lines)))), middle);
     assert_eq!(changed(testing::map::<DrawLabels>(&[], &[SHAPE]).map((&frame, Some(&labels)))), middle);
 }
+
+#[test]
+fn a_diagonal_of_a_very_large_frame_keeps_its_width() {
+    let mut bench = testing::map::<Overlay>(&[], &[Shape::picture(3840, 2160)]);
+    let drawn = bench.map((&grey(3840, 2160), Some(&regions(&[[0.0, 0.0], [1.0, 1.0]])))).unwrap();
+    let height = (0..2160).filter(|&y| pixel(drawn, 1920, y) != GREY).count();
+    // A square pen of 12 pixels, on a slope of 9 in 16.
+    assert!((18..=19).contains(&height), "{height}");
+}
