@@ -8,7 +8,7 @@ use lenslet_kernels::{Plane, Point, Size};
 
 use super::{
     area::Area, grid::Grid, spread::Evidence, surface::Surface, tracker::Tracker, trails::Trails,
-    vanishing::vanishing_point,
+    vanishing::vanishing_point, view::View,
 };
 use crate::{
     foreground::Blob,
@@ -69,6 +69,7 @@ pub struct ActivityWindow {
     tracker: Tracker,
     trails: Trails,
     surface: Surface,
+    view: View,
     activity: Activity,
     followed: Option<Duration>,
     seconds_unsurveyed: f32,
@@ -80,6 +81,7 @@ impl ActivityWindow {
         self.tracker.clear();
         self.trails.clear();
         self.surface.clear();
+        self.view.clear();
         self.activity.clear(grid);
         (self.followed, self.seconds_unsurveyed, self.seconds_unusual) = (None, SURVEY_SECONDS, 0.0);
     }
@@ -93,7 +95,7 @@ impl ActivityWindow {
         // While the camera moves, everything does.
         if self.seconds_unusual == 0.0 {
             self.tracker.follow(simd(), green, mask, seconds, |stroke| self.trails.add(grid, stroke));
-            self.tracker.recruit(green, mask);
+            self.tracker.recruit(green, mask, seconds);
             for cell in blobs.iter().filter_map(|blob| grid.cell_at(grid.in_cells(blob.centroid))) {
                 self.activity.blobs[grid.index(cell)] += 1.0;
             }
@@ -116,7 +118,7 @@ impl ActivityWindow {
     fn survey(&mut self, planes: [Plane<'_>; 3], clear: &Area, seconds: f32) {
         let grid = self.activity.grid;
         self.surface.look(grid, planes, clear, seconds);
-        if !self.surface.is_usual_view(grid, &self.activity.travelled) {
+        if !self.view.recognises(grid, planes[1], seconds) {
             self.tracker.clear();
             self.seconds_unusual += seconds;
             if self.seconds_unusual >= NEW_VIEW_SECONDS {
@@ -153,8 +155,11 @@ impl Reduce for ActivityWindow {
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
         let size = bound(inputs[2]);
         let (shape, cells, working) = (inputs[2], Grid::most_cells(size), Grid::working_bound(size));
-        let state =
-            Tracker::bytes(working) + Trails::bytes(cells) + Surface::bytes(cells) + Activity::heap_bytes(shape);
+        let state = Tracker::bytes(working)
+            + Trails::bytes(cells)
+            + Surface::bytes(cells)
+            + View::bytes(cells)
+            + Activity::heap_bytes(shape);
         Needs::output(shape).state(state).scratch(if working == size { 0 } else { 4 * working.area() })
     }
 
@@ -164,6 +169,7 @@ impl Reduce for ActivityWindow {
             tracker: Tracker::new(Grid::working_bound(bound(inputs[2]))),
             trails: Trails::new(cells),
             surface: Surface::new(cells),
+            view: View::new(cells),
             activity: Activity::with_shape(inputs[2]),
             followed: None,
             seconds_unsurveyed: SURVEY_SECONDS,

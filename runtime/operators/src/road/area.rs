@@ -17,10 +17,6 @@ impl Area {
         area
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.0.iter().all(|&row| row == 0)
-    }
-
     pub(super) fn len(&self) -> usize {
         self.0.iter().map(|row| row.count_ones() as usize).sum()
     }
@@ -58,7 +54,7 @@ impl Area {
         Self(core::array::from_fn(|y| self.0[y] & !other.0[y]))
     }
 
-    fn all(grid: Grid) -> Self {
+    pub(super) fn all(grid: Grid) -> Self {
         Self(core::array::from_fn(|y| if y < grid.rows { (1 << grid.columns) - 1 } else { 0 }))
     }
 

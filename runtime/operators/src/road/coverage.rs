@@ -5,10 +5,14 @@ use lenslet_core::{About, Context, Map, Needs, Outcome, Shape, Values};
 use super::{
     Activity, Pair, Regions,
     area::Area,
+    borders::Borders,
     outline::{self, outline},
     regions::{MAX_CORNERS, MAX_POLYGONS},
 };
 use crate::payload::List;
+
+/// A part that holds less than this share of the travelled ground is a speck.
+const MIN_COVERAGE: f32 = 0.02;
 
 /// Gives the outline of each carriageway that has traffic.
 pub struct RankByCoverage;
@@ -23,17 +27,22 @@ impl Map for RankByCoverage {
         Needs::output(inputs[0].with_items(0)).scratch(outline::SCRATCH_BYTES)
     }
 
-    fn map(cx: &mut Context<'_>, (_pairs, activity): Self::Input<'_>, regions: &mut Regions) -> Outcome {
+    fn map(cx: &mut Context<'_>, (pairs, activity): Self::Input<'_>, regions: &mut Regions) -> Outcome {
         regions.clear();
         let Some(activity) = activity else { return Outcome::Ready };
+        let Some(vanishing_point) = activity.vanishing_point else { return Outcome::Ready };
+        let pairs: &[Pair] = if pairs.picture() == activity.grid.picture { pairs } else { &[] };
+        let borders = Borders::new(pairs, activity.grid, vanishing_point);
         let mut parts = heapless::Vec::<(usize, Area), { MAX_POLYGONS + 1 }>::new();
         for part in activity.road.parts() {
             let covered = part.and(&activity.travelled).len();
             let _ = parts.insert(parts.partition_point(|kept| kept.0 >= covered), (covered, part));
             parts.truncate(MAX_POLYGONS);
         }
-        for (_, part) in &parts {
-            let polygon = outline(part, activity.grid, cx.scratch());
+        let needed = MIN_COVERAGE * activity.travelled.len() as f32;
+        for (_, part) in parts.iter().filter(|(covered, _)| *covered as f32 >= needed) {
+            let mut polygon = outline(part, activity.grid, cx.scratch());
+            borders.straighten(&mut polygon);
             let corners: heapless::Vec<_, MAX_CORNERS> =
                 polygon.iter().map(|&corner| activity.grid.in_fractions(corner)).collect();
             if corners.len() >= 3 && !regions.push(&corners) {

@@ -1,7 +1,7 @@
 //! The published ranking (Helala, 2018, section 5.1.5).
 
 use lenslet_core::{About, Context, Map, Needs, Outcome, Shape, Values};
-use lenslet_kernels::{Point, Segment};
+use lenslet_kernels::Point;
 use nalgebra::Vector3;
 
 use super::{
@@ -56,9 +56,7 @@ fn distance(line: Vector3<f32>, point: Point) -> f32 {
 
 impl Wedge {
     fn between(pair: &Pair, grid: Grid) -> Self {
-        let [first, second] = pair
-            .lines
-            .map(|line| Segment { start: grid.in_cells(line.segment.start), end: grid.in_cells(line.segment.end) });
+        let [first, second] = pair.lines.map(|line| grid.segment_in_cells(line.segment));
         Self([(first, second), (second, first)].map(|(this, other)| {
             let line = equation(this);
             line * distance(line, midpoint(other)).signum()

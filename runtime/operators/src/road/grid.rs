@@ -1,6 +1,6 @@
 //! The coarse cells in which evidence is kept.
 
-use lenslet_kernels::{Plane, PlaneMut, Point, Size};
+use lenslet_kernels::{Plane, PlaneMut, Point, Segment, Size};
 
 /// The most cells along either side, so that a row of them fits one integer.
 pub(super) const MAX_SIDE: usize = 100;
@@ -52,6 +52,10 @@ impl Grid {
     pub(super) fn in_cells(self, point: Point) -> Point {
         let side = (self.factor * CELL) as f32;
         Point::new(point.x / side, point.y / side)
+    }
+
+    pub(super) fn segment_in_cells(self, segment: Segment) -> Segment {
+        Segment { start: self.in_cells(segment.start), end: self.in_cells(segment.end) }
     }
 
     /// A `point` that is measured in cells, in fractions of the picture.

@@ -5,6 +5,7 @@
 
 mod activity;
 mod area;
+mod borders;
 mod coverage;
 mod density;
 mod grid;
@@ -18,6 +19,7 @@ mod tests;
 mod tracker;
 mod trails;
 mod vanishing;
+mod view;
 
 pub use activity::{Activity, ActivityWindow};
 pub use coverage::RankByCoverage;

@@ -24,6 +24,11 @@ const LANE: f32 = 0.45;
 /// How many cells of another colour, such as a marking, a lane may cross.
 const MARKING: usize = 2;
 
+/// How many cells `y` is below the horizon. One that is far above the frame is too uncertain to go by.
+pub(super) fn depth(grid: Grid, vanishing_point: Point, y: f32) -> f32 {
+    (y - vanishing_point.y).min(grid.rows as f32).max(2.0)
+}
+
 /// What is known of each cell.
 pub(super) struct Evidence {
     pub(super) grid: Grid,
@@ -40,13 +45,13 @@ pub(super) struct Evidence {
 impl Evidence {
     /// The cells that a `share` of the depth spans in row `y`.
     fn width(&self, share: f32, y: usize) -> usize {
-        (share * (y as f32 - self.vanishing_point.y).clamp(2.0, self.grid.rows.max(2) as f32) + 0.5) as usize
+        (share * depth(self.grid, self.vanishing_point, y as f32) + 0.5) as usize
     }
 
     /// The streaks, continued along their lanes and joined across them.
     pub(super) fn travelled(&self, trails: &Trails) -> Area {
         let (mut lanes, open) = (self.driven.clone(), self.swept.or(&self.paved));
-        let rim = self.driven.and(&Area::from_fn(self.grid, |_| true).without(&self.driven).dilated(self.grid));
+        let rim = self.driven.and(&Area::all(self.grid).without(&self.driven).dilated(self.grid));
         for cell in rim.cells() {
             if Heading::of(trails, self.grid, cell).miss(self.vanishing_point) < AIM * AIM {
                 let (from, to) = (middle(cell), self.vanishing_point);
@@ -71,7 +76,12 @@ impl Evidence {
 
     /// The `travelled` cells and the paved ground beside them.
     pub(super) fn road(&self, travelled: &Area) -> Area {
-        self.widened(travelled, LANE, &self.paved).closed(self.grid).smoothed(self.grid)
+        // Where ground far from the traffic looks paved too, as at night, looks are poor evidence.
+        let all = Area::all(self.grid);
+        let near = self.widened(travelled, LANE, &all);
+        let far = self.widened(&near, LANE, &all).without(&near);
+        let distinctness = 1.0 - far.and(&self.paved).len() as f32 / far.len().max(1) as f32;
+        self.widened(travelled, LANE * distinctness * distinctness, &self.paved).closed(self.grid).smoothed(self.grid)
     }
 
     /// `area`, with up to a `share` more of `open` cells on either side.

@@ -8,8 +8,8 @@ use alloc::{boxed::Box, vec, vec::Vec};
 use lenslet_kernels::{Plane, Point, Segment, Simd, Size, foreground::Patch};
 
 const CAPACITY: usize = 160;
-/// Bounds the cost of a step: a new patch has no velocity yet, and needs a wide search.
-const NEW_PER_STEP: usize = 24;
+/// Bounds the cost: a new patch has no velocity yet, and needs a wide search.
+const NEW_PER_SECOND: f32 = 360.0;
 const SIDE: usize = Patch::SIDE;
 /// A little above what sensor noise gives a plain patch.
 const MIN_DISTINCTNESS: u16 = 64;
@@ -53,18 +53,25 @@ fn centre([x, y]: [usize; 2]) -> Point {
     Point::new((x + SIDE / 2) as f32, (y + SIDE / 2) as f32)
 }
 
-/// How far the ground lies below the centre of the patch at `corner`. A roof is seen beside the road, so its way is
-/// lowered most of the distance to the silhouette's foot: the rest is the vehicle's length, and its shadow.
-fn height(mask: Plane<'_>, [x, y]: [usize; 2]) -> f32 {
-    let (top, mut foot) = (y + SIDE / 2, 0);
-    for below in 0..MAX_HEIGHT.min(mask.size().height - top) {
-        if mask.row(top + below)[x + 2..x + SIDE - 2].iter().filter(|&&pixel| pixel != 0).count() >= 2 {
+/// The way from the centre of the patch at `corner` to the ground under its vehicle, unless it is on none.
+///
+/// A roof is seen beside the road, so a point is lowered most of the distance to the silhouette's foot: the rest is the
+/// vehicle's length, and its shadow.
+fn to_ground(mask: Plane<'_>, corner @ [left, top]: [usize; 2]) -> Option<[f32; 2]> {
+    let pixels = (top..top + SIDE).flat_map(|y| (left..left + SIDE).map(move |x| [x, y]));
+    let [count, x, y] = pixels.fold([0; 3], |[count, sum_x, sum_y], [x, y]| {
+        let set = usize::from(mask.row(y)[x] != 0);
+        [count + set, sum_x + set * x, sum_y + set * y]
+    });
+    let (x, y, mut foot) = (x.checked_div(count)?.clamp(left + 2, left + SIDE - 2), y / count, 0);
+    for below in 0..MAX_HEIGHT.min(mask.size().height - y) {
+        if mask.row(y + below)[x - 2..x + 2].iter().filter(|&&pixel| pixel != 0).count() >= 2 {
             foot = below;
         } else if below > foot + 2 {
             break;
         }
     }
-    0.7 * foot as f32
+    Some([x as f32 + 1.0 - centre(corner).x, y as f32 + 1.0 + 0.7 * foot as f32 - centre(corner).y])
 }
 
 impl Track {
@@ -144,8 +151,8 @@ impl Tracker {
                 if ends[0].distance(ends[1]) < 0.85 * track.path {
                     return false;
                 }
-                let height = height(mask, track.corner);
-                let [start, end] = ends.map(|end| Point::new(end.x, end.y + height));
+                let Some([right, down]) = to_ground(mask, track.corner) else { return false };
+                let [start, end] = ends.map(|end| Point::new(end.x + right, end.y + down));
                 report(Stroke { way: Segment { start, end }, seconds: track.seconds });
                 (track.origin, track.path, track.seconds) = (track.corner, 0.0, 0.0);
             }
@@ -153,14 +160,15 @@ impl Tracker {
         });
     }
 
-    /// Starts to follow distinct patches of `picture` where `mask` is set and none is followed yet.
-    pub(super) fn recruit(&mut self, picture: Plane<'_>, mask: Plane<'_>) {
+    /// Starts to follow distinct patches of `picture` where `mask` is set and none is followed yet, as many as are
+    /// due in `seconds`.
+    pub(super) fn recruit(&mut self, picture: Plane<'_>, mask: Plane<'_>, seconds: f32) {
         let squares = squares(picture.size());
         self.taken.fill(false);
         for Track { corner: [x, y], .. } in &self.tracks {
             self.taken[(y + SIDE / 2) / SIDE * squares.width + (x + SIDE / 2) / SIDE] = true;
         }
-        let full = CAPACITY.min(self.tracks.len() + NEW_PER_STEP);
+        let full = CAPACITY.min(self.tracks.len() + (NEW_PER_SECOND * seconds.min(MAX_GAP)) as usize);
         for _ in 0..squares.area() {
             if self.tracks.len() == full {
                 break;
