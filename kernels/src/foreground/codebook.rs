@@ -26,7 +26,7 @@ const MAX_NOISE: u8 = 40;
 struct Block {
     /// Red, green, blue and credit of each word, the best first.
     words: [[[u8; BLOCK]; 4]; WORDS],
-    /// Twice the median distance between the pixel and the word that it matches.
+    /// Twice the median distance between the pixel and the nearest word.
     noise: [u8; BLOCK],
 }
 
@@ -155,7 +155,7 @@ fn classify_and_learn<S: fearless_simd::Simd>(
     let limit = (noise + (colour[1] >> 4)).saturating_add(S::u8s::splat(s, tolerance));
 
     let (mut words, mut matches) = ([[zero; 4]; WORDS], [none; WORDS]);
-    let (mut known, mut background, mut error) = (none, none, zero);
+    let (mut known, mut background, mut error) = (none, none, !zero);
     for (rank, word) in words.iter_mut().enumerate() {
         for (part, bytes) in word.iter_mut().zip(&block.words[rank]) {
             *part = load(s, bytes, at);
@@ -168,7 +168,7 @@ fn classify_and_learn<S: fearless_simd::Simd>(
         matches[rank] = near & !known;
         known |= near;
         background |= if rank == 0 { near } else { near & word[3].simd_ge(S::u8s::splat(s, TRUSTED)) };
-        error = matches[rank].select(distance, error);
+        error = error.min(distance);
         if steps == 0 && background.all_true() {
             return none;
         }
@@ -202,7 +202,9 @@ fn classify_and_learn<S: fearless_simd::Simd>(
         }
     }
     let target = error.saturating_add(error).min(S::u8s::splat(s, MAX_NOISE));
-    background.select(towards::<S>(noise, target, step), noise).store_slice(&mut block.noise[at..at + S::u8s::LEN]);
+    // Near misses count too, or a pixel noisier than the tolerance would never learn that it is.
+    let is_noise = error.simd_le(limit.saturating_add(limit));
+    is_noise.select(towards::<S>(noise, target, step), noise).store_slice(&mut block.noise[at..at + S::u8s::LEN]);
     !background
 }
 
@@ -236,10 +238,12 @@ mod tests {
                         *credit = credit.saturating_sub(steps);
                     }
                 }
-                match matched {
-                    Some(rank) if background => *noise = towards(*noise, distances[rank].min(MAX_NOISE / 2) * 2),
-                    Some(_) => {}
-                    None => words[WORDS - 1] = (colour, steps),
+                let error = distances.into_iter().min().unwrap();
+                if error <= limit.saturating_mul(2) {
+                    *noise = towards(*noise, error.min(MAX_NOISE / 2) * 2);
+                }
+                if matched.is_none() {
+                    words[WORDS - 1] = (colour, steps);
                 }
                 words.sort_by_key(|&(_, credit)| core::cmp::Reverse(credit));
             }

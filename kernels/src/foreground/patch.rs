@@ -47,6 +47,12 @@ impl Patch {
         shifted(0, 1).min(shifted(0, SIDE)).min(shifted(0, SIDE + 1)).min(shifted(1, SIDE))
     }
 
+    /// The sum of the pixels' distances from their mean. A fit that differs by more is no better than a plain patch.
+    pub fn contrast(&self) -> u16 {
+        let mean = (self.0.iter().map(|&pixel| u16::from(pixel)).sum::<u16>() / (SIDE * SIDE) as u16) as u8;
+        self.0.iter().map(|pixel| u16::from(pixel.abs_diff(mean))).sum()
+    }
+
     /// The best fit whose corner is within `reach` of `[x, y]` on both axes, and of equals the nearest. `None` if no
     /// such place lies inside `plane`.
     pub fn find(&self, simd: Simd, plane: Plane<'_>, around: [usize; 2], reach: usize) -> Option<Match> {

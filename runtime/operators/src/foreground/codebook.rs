@@ -23,6 +23,8 @@ const UPSET: f32 = 0.7;
 pub struct Codebook {
     model: Model,
     learned_until: Duration,
+    /// The steps of learning since the model began.
+    age: u8,
 }
 
 impl Reduce for Codebook {
@@ -36,11 +38,12 @@ impl Reduce for Codebook {
     }
 
     fn new(_: &Values, inputs: &[Shape]) -> Self {
-        Self { model: Model::new(bound(inputs[0])), learned_until: Duration::ZERO }
+        Self { model: Model::new(bound(inputs[0])), learned_until: Duration::ZERO, age: 0 }
     }
 
     fn reset(&mut self) {
         self.model.reset();
+        self.age = 0;
     }
 
     fn reduce(&mut self, cx: &mut Context<'_>, frame: &Frame, mask: &mut Mask) -> Outcome {
@@ -50,8 +53,10 @@ impl Reduce for Codebook {
         self.learned_until = if steps == u8::MAX { now } else { now.min(self.learned_until + learned) };
 
         let moving = self.model.apply(simd(), frame.rgb(), cx.get(&TOLERANCE) as u8, steps, mask.write(frame.size()));
-        if moving as f32 > UPSET * frame.size().area() as f32 {
-            self.model.reset();
+        self.age = self.age.saturating_add(steps);
+        // A young model has yet to learn the camera's noise, which would upset it again and again.
+        if moving as f32 > UPSET * frame.size().area() as f32 && self.age >= Model::STEPS_TO_TRUST {
+            self.reset();
         }
         Outcome::Ready
     }

@@ -7,18 +7,18 @@ use alloc::{boxed::Box, vec, vec::Vec};
 
 use lenslet_kernels::{Plane, Point, Segment, Simd, Size, foreground::Patch};
 
-const CAPACITY: usize = 160;
+const CAPACITY: usize = 192;
 /// Bounds the cost: a new patch has no velocity yet, and needs a wide search.
 const NEW_PER_SECOND: f32 = 360.0;
 const SIDE: usize = Patch::SIDE;
 /// A little above what sensor noise gives a plain patch.
-const MIN_DISTINCTNESS: u16 = 64;
+const MIN_DISTINCTNESS: u16 = 48;
 /// The speed, in pixels a second, up to which a new patch is searched for.
 const FIRST_SPEED: f32 = 150.0;
 /// A patch that has not moved for this many seconds is given up.
 const PATIENCE: f32 = 1.0;
 /// The distance, in pixels, that a patch must travel to count as traffic. Sway and shake stay below it.
-const STROKE: f32 = 6.0;
+const STROKE: f32 = 5.0;
 /// Frames further apart than this many seconds show too different a scene.
 const MAX_GAP: f32 = 0.5;
 /// The most, in pixels, that a patch is taken to be above the ground. In a queue the mask runs on through the next
@@ -86,7 +86,7 @@ impl Track {
         let found = self.patch.find(simd, picture, expected, reach)?;
         // A best fit on the rim of the search is a slope towards a better one outside.
         let on_rim = (0..2).any(|axis| found.corner[axis].abs_diff(expected[axis]) >= reach);
-        if on_rim || found.difference > 3 * self.patch.distinctness() {
+        if on_rim || found.difference > self.patch.contrast().min(3 * self.patch.distinctness()) {
             return None;
         }
 
