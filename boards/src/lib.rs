@@ -1,1 +1,3 @@
-//! The operating system under the runtime.
+//! The operating system under the runtime. Internal to Lenslet: use what the `lenslet` crate re-exports.
+
+pub mod host;

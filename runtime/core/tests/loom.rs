@@ -124,5 +124,7 @@ fn a_pool_behind_a_cell_never_runs_dry_nor_rewrites_what_is_read() {
             writer.put((number, pool.share()));
         }
         reading.join().unwrap();
+        drop(writer);
+        assert_eq!(pool.free().count(), 3);
     });
 }

@@ -12,12 +12,14 @@ mod simd;
 #[cfg(test)]
 mod testing;
 
+pub mod announce;
 pub mod convert;
 pub mod demo;
 pub mod draw;
 pub mod foreground;
 pub mod lines;
 pub mod payload;
+pub mod relay;
 pub mod road;
 pub mod superpixels;
 

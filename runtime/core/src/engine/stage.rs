@@ -81,6 +81,9 @@ impl Stage {
             Room::Unwanted => return Ok(Step::Ended),
         }
         if let Body::Source(feed) = &mut self.body {
+            if self.blocks {
+                self.pool.free().for_each(|output| feed.source.reclaim(output));
+            }
             let output = self.pool.claim().ok_or_else(pool_is_empty)?;
             return Ok(match feed.fetch(output, &mut self.tuning, &mut self.meter, around)? {
                 Fetched::Tuple(mark) => {

@@ -109,6 +109,7 @@ pub(crate) enum Instance {
 pub(crate) trait Read: Send {
     fn pace(&self) -> Pace;
     fn length(&self) -> Option<u64>;
+    fn reclaim(&mut self, output: &mut dyn Any);
     fn read(&mut self, cx: &mut Context<'_>, output: &mut dyn Any) -> Result<Reading, Error>;
 }
 
@@ -140,6 +141,10 @@ impl<F: Source> Read for F {
 
     fn length(&self) -> Option<u64> {
         Source::length(self)
+    }
+
+    fn reclaim(&mut self, output: &mut dyn Any) {
+        Source::reclaim(self, typed(output));
     }
 
     fn read(&mut self, cx: &mut Context<'_>, output: &mut dyn Any) -> Result<Reading, Error> {

@@ -7,7 +7,7 @@ use alloc::{
 };
 
 use super::{Blueprint, Node};
-use crate::{Binding, Setting, ValueError, ValueSpec, Values};
+use crate::{Binding, Setting, Value, ValueError, ValueSpec, Values};
 
 /// The key that chooses among an operator's functions.
 const FUNCTION: &str = "function";
@@ -85,6 +85,9 @@ impl Blueprint {
 
     /// The declaration of `key` of `operator`. Where several functions have it, the range is what all of them take.
     pub fn spec(&self, operator: &str, key: &str) -> Result<ValueSpec, Refusal> {
+        if key == FUNCTION {
+            return Ok(Value::text(FUNCTION, "", "The active function").binding(Binding::Live).spec());
+        }
         let targets = self.targets(operator, key)?;
         let mut spec = targets[0].spec;
         for Target { spec: ValueSpec { range: [min, max], .. }, .. } in targets {

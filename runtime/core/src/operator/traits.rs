@@ -114,6 +114,10 @@ pub trait Source: Sized + Send + 'static {
         None
     }
 
+    /// Takes back what it lent to `output`, such as a driver's buffer. Before each read, a source that blocks is shown
+    /// every payload that no reader holds.
+    fn reclaim(&mut self, _output: &mut Self::Output) {}
+
     /// Reads one tuple. After an error the tuples before it are finished and flushed, and then the run fails.
     fn read(&mut self, cx: &mut Context<'_>, output: &mut Self::Output) -> Result<Reading, Error>;
 }

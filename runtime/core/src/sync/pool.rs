@@ -22,6 +22,11 @@ impl<T: ?Sized> Pool<T> {
         Arc::get_mut(&mut self.slots[self.claimed])
     }
 
+    /// Every payload that nobody else can see.
+    pub(crate) fn free(&mut self) -> impl Iterator<Item = &mut T> {
+        self.slots.iter_mut().filter_map(Arc::get_mut)
+    }
+
     /// A share in the payload last claimed, which stays out of use until every share is dropped.
     #[inline]
     pub(crate) fn share(&self) -> Arc<T> {

@@ -1,0 +1,127 @@
+//! Which CPU a thread runs on, and how it ranks there.
+
+use std::time::Duration;
+
+use lenslet_core::{Error, Place};
+
+/// The CPUs of a run. A plan's core `n` is the `n`th of them, counting round.
+#[derive(Clone, Debug)]
+pub struct Cpus {
+    numbers: Vec<usize>,
+    must_pin: bool,
+}
+
+impl Cpus {
+    /// Keeps the calling thread, and all that it starts, on the `wanted` CPUs, or else takes all that it may use.
+    /// With `must_pin`, a refusal by the system is an error and not a warning.
+    pub fn claim(wanted: Option<&[usize]>, must_pin: bool) -> Result<Self, Error> {
+        let allowed = system::allowed();
+        let Some(wanted) = wanted.filter(|wanted| !wanted.is_empty()) else {
+            return Ok(Self { numbers: allowed, must_pin });
+        };
+        if let Some(missing) = wanted.iter().find(|cpu| !allowed.contains(cpu)) {
+            let allowed: Vec<_> = allowed.iter().map(usize::to_string).collect();
+            return Err(Error::input(format!("there is no CPU {missing} to use; choose from {}", allowed.join(","))));
+        }
+        let cpus = Self { numbers: wanted.into(), must_pin };
+        cpus.pin(wanted)?;
+        Ok(cpus)
+    }
+
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        self.numbers.len()
+    }
+
+    /// Makes the calling thread one of `place`.
+    pub(super) fn enter(&self, place: Place) -> Result<(), Error> {
+        if let Place::Background(_) = place
+            && let Err(error) = system::lower_priority()
+        {
+            log::warn!("cannot lower the priority of background work, so it may delay the rest: {error}");
+        }
+        match place {
+            Place::Main(core) | Place::Background(core) => self.pin(&self.numbers[core..=core]),
+            Place::Thread => Ok(()),
+        }
+    }
+
+    fn pin(&self, cpus: &[usize]) -> Result<(), Error> {
+        match system::pin(cpus) {
+            Err(error) if self.must_pin => {
+                Err(Error::failed(format!("cannot pin to CPU {cpus:?}: {error}; allow it, or leave out --must-pin")))
+            }
+            Err(error) if cfg!(target_os = "linux") => {
+                log::warn!("cannot pin to CPU {cpus:?}, so timing may be less even: {error}");
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Another thread of this process, as the scheduler knows it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Task(Option<i32>);
+
+impl Task {
+    pub(super) fn current() -> Self {
+        Self(system::thread_id())
+    }
+
+    /// For how long it has been ready to run with no CPU to run on, where the system tells.
+    pub(super) fn time_without_cpu(self) -> Option<Duration> {
+        let figures = std::fs::read_to_string(format!("/proc/self/task/{}/schedstat", self.0?)).ok()?;
+        figures.split(' ').nth(1)?.parse().ok().map(Duration::from_nanos)
+    }
+}
+
+fn every_cpu() -> Vec<usize> {
+    (0..std::thread::available_parallelism().map_or(1, usize::from)).collect()
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use std::io;
+
+    use rustix::thread::{CpuSet, gettid, sched_getaffinity, sched_setaffinity};
+
+    pub(super) fn allowed() -> Vec<usize> {
+        let listed = |set: CpuSet| (0..CpuSet::MAX_CPU).filter(|&cpu| set.is_set(cpu)).collect();
+        sched_getaffinity(None).map_or_else(|_| super::every_cpu(), listed)
+    }
+
+    pub(super) fn pin(cpus: &[usize]) -> io::Result<()> {
+        let mut set = CpuSet::new();
+        cpus.iter().for_each(|&cpu| set.set(cpu));
+        Ok(sched_setaffinity(None, &set)?)
+    }
+
+    pub(super) fn lower_priority() -> io::Result<()> {
+        // On Linux each thread has a nice value of its own.
+        Ok(rustix::process::setpriority_process(Some(gettid()), 19)?)
+    }
+
+    pub(super) fn thread_id() -> Option<i32> {
+        Some(gettid().as_raw_nonzero().get())
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use std::io;
+
+    pub(super) use super::every_cpu as allowed;
+
+    pub(super) fn pin(_: &[usize]) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub(super) fn lower_priority() -> io::Result<()> {
+        Ok(())
+    }
+
+    pub(super) fn thread_id() -> Option<i32> {
+        None
+    }
+}
