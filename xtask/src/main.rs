@@ -1,3 +1,5 @@
-//! The `lenslet` command.
+//! The `lenslet` command. Inside the checkout, `cargo xtask` runs it.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    xtask::cli::main()
+}

@@ -24,6 +24,7 @@ pub(super) enum Body {
     Source(Box<Feed>),
     /// Takes the newest tuple of a live source, for all of that source's readers.
     Entrance,
+    Copy,
     Work(Worker),
     Sink(Writer),
     Ground,
@@ -140,7 +141,13 @@ impl Stage {
             Body::Ground if self.inlets.payloads[0].is_some() => {
                 self.meter.end(Meter::begin(mark.trace, platform), platform);
             }
-            Body::Entrance => self.outlets.send(Tuple { mark, payload: self.inlets.payloads[0].take() }),
+            Body::Entrance | Body::Copy => {
+                let payload = self.inlets.payloads[0].take();
+                let trace = payload
+                    .as_ref()
+                    .map_or(mark.trace, |_| self.meter.end(Meter::begin(mark.trace, platform), platform));
+                self.outlets.send(Tuple { mark: Mark { trace, ..mark }, payload });
+            }
             Body::Ground | Body::Source(_) => {}
         }
         self.inlets.consume();

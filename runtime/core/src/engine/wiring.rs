@@ -125,6 +125,7 @@ impl<'a> Wiring<'a> {
                 Instance::Source(source) => return Body::Source(Box::new(self.feed(index, source, live))),
                 Instance::Sink(sink) => return Body::Sink(Writer { sink, live, failing: false }),
                 Instance::Discard => return Body::Ground,
+                Instance::Copy => return Body::Copy,
                 Instance::Work(function) => functions.push(function),
             }
         }

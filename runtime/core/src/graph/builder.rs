@@ -59,9 +59,15 @@ impl Graph {
         self.add(name, Function::sink::<F>(), from.taps())
     }
 
+    /// Hands `from` on to several readers. Read from `stream.cut()`, it gives them all the same sample, so that
+    /// their results can be joined.
+    pub fn copy<T: Payload>(&mut self, name: &str, from: Stream<T>) -> Operator<'_, (T,), T> {
+        self.add(name, Function::copy::<T>(), from.taps())
+    }
+
     /// Ends a stream that nothing else reads.
-    pub fn ground<T: Payload>(&mut self, name: &str, from: Stream<T>) {
-        self.sink::<Ground<T>>(name, from);
+    pub fn ground<T: Payload>(&mut self, name: &str, from: Stream<T>) -> Operator<'_, (T,), ()> {
+        self.sink::<Ground<T>>(name, from)
     }
 
     /// The latest result of the operator `name`, which may be added later. This is how a cycle is closed.

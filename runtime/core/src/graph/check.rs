@@ -105,8 +105,8 @@ impl Blueprint {
                 let cause = format!("`{name}` is {signature}, but `{}` is {expected}", first.about.name);
                 return Err(Problem::new(index, site, cause, "list only functions with the same inputs and result"));
             }
-            if matches!(function.kind, Kind::Source | Kind::Sink) {
-                let cause = format!("a {} cannot be switched to another function", function.kind.name());
+            if let Some(fixed) = [first, function].iter().find(|one| !matches!(one.kind, Kind::Map | Kind::Reduce)) {
+                let cause = format!("a {} cannot be switched to another function", fixed.kind.name());
                 return Err(Problem::new(index, site, cause, format!("give `{name}` an operator of its own")));
             }
         }

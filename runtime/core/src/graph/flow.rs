@@ -73,7 +73,12 @@ impl Blueprint {
                     None => unreachable!("unchanged numberings of one source are equal"),
                 };
                 let cause = format!("`{second}` cannot be joined tuple by tuple with `{first}`, because {why}");
-                let remedy = format!("take its newest value instead, with `{{ latest = \"{second}\" }}`");
+                let remedy = match (numbering.changed_at, other.changed_at) {
+                    (Some((_, Some(_))), Some((_, Some(_)))) => {
+                        "take one sample with `use = \"copy\"`, for both to read".into()
+                    }
+                    _ => format!("take its newest value instead, with `{{ latest = \"{second}\" }}`"),
+                };
                 return Err(Problem::new(index, Site::Input(port), cause, remedy));
             }
             arriving.push((port, numbering));

@@ -19,6 +19,8 @@ pub enum Kind {
     Reduce,
     /// See [`Sink`].
     Sink,
+    /// See [`Function::copy`].
+    Copy,
 }
 
 impl Kind {
@@ -29,6 +31,7 @@ impl Kind {
             Self::Map => "map",
             Self::Reduce => "reduce",
             Self::Sink => "sink",
+            Self::Copy => "copy",
         }
     }
 }
@@ -85,6 +88,19 @@ impl Function {
         }
     }
 
+    /// Hands a stream of `T` on as it is. A stream that is read twice needs none, but its readers share one sample
+    /// only if that is taken here.
+    pub fn copy<T: Payload>() -> Self {
+        Self {
+            about: About::new("copy", "Gives each tuple to all of its readers, so that they can share one sample"),
+            kind: Kind::Copy,
+            inputs: <&T>::TYPES,
+            output: Some(PayloadType::of::<T>()),
+            needs: |_, inputs| Needs::output(inputs[0]),
+            open: |_, _| Ok(Instance::Copy),
+        }
+    }
+
     /// Describes the sink `F`.
     pub fn sink<F: Sink>() -> Self {
         Self {
@@ -104,6 +120,7 @@ pub(crate) enum Instance {
     Work(Box<dyn Work>),
     Sink(Box<dyn Write>),
     Discard,
+    Copy,
 }
 
 pub(crate) trait Read: Send {

@@ -168,27 +168,30 @@ impl Plan {
         self.blueprint.readers(index).count() > 1
     }
 
-    /// The most payloads of a stream that can be in use at once, so that its writer always finds one free.
     fn slots(&self, index: usize) -> usize {
-        let node = &self.blueprint.nodes[index];
-        if node.is(Kind::Sink) {
-            return 0;
+        match self.blueprint.nodes[index].function().kind {
+            Kind::Sink | Kind::Copy => 0,
+            _ => self.most_in_use(index) + 1,
         }
+    }
+
+    /// The most payloads of a stream that its readers can hold while its writer needs another.
+    fn most_in_use(&self, index: usize) -> usize {
         // Queues that push back all hold a tail of the same tuples. Every other edge holds tuples of its own.
         let (mut longest_tail, mut apart) = (0, 0);
         for (reader, port) in self.blueprint.readers(index) {
             let capacity = self.capacity(reader, port);
-            apart += self.shares[reader].needs.holds;
+            let hands_on = self.blueprint.nodes[reader].is(Kind::Copy);
+            apart += if hands_on { self.most_in_use(reader) + 1 } else { self.shares[reader].needs.holds };
             match self.blueprint.nodes[reader].inputs[port].policy {
                 Policy::Each(_) if !self.may_lag(reader) => longest_tail = longest_tail.max(capacity),
                 _ => apart += capacity + 1,
             }
         }
-        let in_use = match node.is(Kind::Source) {
+        match self.blueprint.nodes[index].is(Kind::Source) {
             true if self.needs_entrance(index) => longest_tail + apart + CELL_SLOTS,
             true if longest_tail > 0 => longest_tail.max(CELL_SLOTS) + apart,
             _ => longest_tail + apart,
-        };
-        in_use + 1
+        }
     }
 }

@@ -24,7 +24,7 @@ pub struct Tap {
 ///
 /// | Algebra | Written |
 /// | --- | --- |
-/// | Copy | Read the stream twice |
+/// | Copy | Read the stream twice, or [`Graph::copy`](crate::Graph::copy) |
 /// | Cut | `stream.cut()` |
 /// | Latch | `stream.latch()` |
 /// | Mult | `(left, right)` |

@@ -113,7 +113,8 @@ impl ValueSpec {
         }
     }
 
-    pub(crate) fn check(&self, setting: &Setting) -> Result<(), ValueError> {
+    /// Whether it can take `setting`.
+    pub fn check(&self, setting: &Setting) -> Result<(), ValueError> {
         let within = |number: &f64| (self.range[0]..=self.range[1]).contains(number);
         let whole = |number: &f64| within(number) && libm::trunc(*number) == *number;
         // Fractions that sum to one on paper can exceed it by a rounding error.

@@ -1,0 +1,92 @@
+//! A firmware's life, from its flags to its exit code.
+
+mod flags;
+mod layers;
+mod stats;
+
+use std::{process::ExitCode, sync::Arc, time::Instant};
+
+use clap::Parser;
+use lenslet_boards::host::{self, Cpus, Host, Signals};
+use lenslet_core::{Blueprint, Control, Error, Graph, Plan, Platform, Progress, Reason, Report, Started};
+use log::Level;
+
+use self::{flags::Flags, stats::StatsFile};
+use crate::screen;
+
+/// Runs `graph` as the command line says, until its inputs end or a signal stops it. Return the result from `main`:
+/// 0 for success, 2 for a bad flag, value or input, and 1 for any other failure.
+pub fn run(graph: Graph) -> ExitCode {
+    match run_with(graph, &Flags::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            screen::print(Level::Error, &error.to_string());
+            ExitCode::from(if error.is_bad_input() { 2 } else { 1 })
+        }
+    }
+}
+
+fn run_with(graph: Graph, flags: &Flags) -> Result<(), Error> {
+    host::start_logging(flags::log_level()?, screen::print);
+    host::name_panicking_operators();
+    if let Some(cap) = flags::simd_cap()? {
+        lenslet_operators::cap_simd(cap);
+    }
+    let cpus = Cpus::claim(flags.cores.as_ref().map(|list| &list.0[..]), flags.must_pin)?;
+    let config = Blueprint::try_from(graph)?;
+    let plan = Plan::new(layers::apply(&config, flags)?, cpus.count()).map_err(Error::input)?;
+
+    let (run, signals, platform) = (flags.run(), Signals::catch()?, Arc::new(Host) as Arc<dyn Platform>);
+    let Started { lanes, mut control, progress } = lenslet_core::start(&plan, &run, cpus.count(), &platform)?;
+    let stats = flags.stats.as_deref().map(StatsFile::create).transpose()?;
+    announce(&progress, flags);
+
+    let began = Instant::now();
+    let reports = host::supervise(lanes, &cpus, &run.stop, || {
+        if signals.ask_to_end() {
+            run.stop.request();
+        }
+        if signals.ask_to_reload() {
+            reload(&config, flags, &mut control);
+        }
+        screen::show_progress(progress.iter().map(|source| source.given()).max().unwrap_or(0).into());
+    });
+    screen::finish();
+
+    let (report, seconds) = (plan.report(reports?), began.elapsed().as_secs_f64());
+    summarise(&report, seconds, flags);
+    let written = stats.map_or(Ok(()), |stats| stats.write(&report, seconds));
+    report.error.map_or(written, Err)
+}
+
+fn announce(sources: &[Arc<Progress>], flags: &Flags) {
+    // The run lasts as long as its longest source.
+    match sources.iter().try_fold(0, |longest, source| Some(source.length?.max(longest))) {
+        Some(frames) => screen::expect_frames(frames),
+        None if sources.iter().any(|source| source.live) => {
+            let results = flags.out.as_ref().map_or(String::new(), |out| format!(", with results in {out}"));
+            log::info!("running{results}; Ctrl-C stops");
+        }
+        None => {}
+    }
+}
+
+/// A mistake in the settings must not stop a box that nobody visits.
+fn reload(config: &Blueprint, flags: &Flags, control: &mut Control) {
+    match layers::apply(config, flags).map(|wanted| control.apply(&wanted)) {
+        Ok(postponed) if postponed.is_empty() => log::info!("settings read again"),
+        Ok(postponed) => log::warn!("settings read again; these wait for the next start: {}", postponed.join(", ")),
+        Err(error) => log::error!("{error}; the settings stay as they were"),
+    }
+}
+
+fn summarise(report: &Report, seconds: f64, flags: &Flags) {
+    for drops in report.drops.iter().filter(|drops| drops.reason != Reason::Skipped) {
+        log::info!("{} dropped from `{}` to `{}`: {}", drops.count, drops.from, drops.to, drops.reason.name());
+    }
+    let frames = report.frames();
+    if frames > 0 || report.error.is_none() {
+        let results = flags.out.as_ref().map_or(String::new(), |out| format!("; results are in {out}"));
+        log::info!("{frames} frame{} in {seconds:.1} s{results}", if frames == 1 { "" } else { "s" });
+    }
+}

@@ -1,0 +1,15 @@
+//! The functions that a config can `use`. `docs/operators.md` lists their ports and values.
+
+pub use lenslet_media::write::{JsonLines, Pictures, Video};
+pub use lenslet_operators::{
+    announce::Announce,
+    convert::Convert,
+    draw::{DrawLabels, DrawLines, Overlay},
+    foreground::{Blobs, Codebook},
+    lines::{ClusterLines, Confidence, MeanLines, Segments},
+    relay::{Counter, Pass},
+    road::{ActivityWindow, Pairs, Perspective, RankByCoverage, RankByDensity},
+    superpixels::{ColourMerge, Slic},
+};
+
+pub use crate::{camera::Camera, preview::Preview};

@@ -1,0 +1,138 @@
+//! The tool's command line.
+
+use std::{
+    ffi::OsString,
+    io::{self, IsTerminal, Write},
+    os::unix::process::CommandExt,
+    path::{Path, PathBuf},
+    process::{Command, ExitCode},
+};
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser, Subcommand};
+use lenslet_settings::Document;
+
+use crate::{
+    board::Board,
+    chores,
+    compiler::{self, Pipeline, Rejection},
+    firmware::{self, Options},
+};
+
+/// Compiles camera pipelines, described in TOML, into firmware.
+#[derive(Debug, Parser)]
+#[command(name = "lenslet", version)]
+struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(Debug, Subcommand)]
+enum Verb {
+    /// Check a config, and print its placement and memory budget
+    Check(Target),
+    /// Build a config into one static program
+    Build {
+        #[command(flatten)]
+        target: Target,
+        /// The folder for the program
+        #[arg(long, value_name = "DIR", default_value = "out/bin")]
+        out: PathBuf,
+        /// Leave out camera support, which needs libclang to build
+        #[arg(long)]
+        no_cameras: bool,
+    },
+    /// Build a config for this machine, and run it
+    Run {
+        /// The pipeline's TOML file
+        config: PathBuf,
+        /// The firmware's flags; `run CONFIG -- --help` lists them
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        flags: Vec<OsString>,
+    },
+    /// Print the Rust that a config compiles to
+    Expand(Target),
+    /// Print every function that a config can use, with its values
+    Operators,
+    /// Run the tests, after installing the programs that they need
+    Test {
+        /// Arguments for `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Test on 64-bit ARM under emulation, build for bare metal, and check for macOS
+    Cross,
+}
+
+#[derive(Debug, Args)]
+struct Target {
+    /// The pipeline's TOML file
+    config: PathBuf,
+    /// A board's name, such as pi4, or its TOML file [default: this machine]
+    #[arg(long, value_name = "NAME")]
+    board: Option<String>,
+}
+
+impl Target {
+    fn compile(&self) -> Result<Pipeline> {
+        let board = self.board.as_deref().map_or_else(|| Ok(Board::this_machine()), Board::load)?;
+        Ok(compiler::compile(&Document::read(&self.config)?, board)?)
+    }
+}
+
+/// Exits with 2 for a bad config or flag, and with 1 for any other failure.
+pub fn main() -> ExitCode {
+    let Err(error) = Cli::parse().verb.perform() else { return ExitCode::SUCCESS };
+    if let Some(rejection) = error.downcast_ref::<Rejection>() {
+        eprintln!("{}", rejection.render(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()));
+        return ExitCode::from(2);
+    }
+    eprintln!("error: {error:#}");
+    ExitCode::from(if error.downcast_ref().is_some_and(lenslet::Error::is_bad_input) { 2 } else { 1 })
+}
+
+impl Verb {
+    fn perform(self) -> Result<()> {
+        match self {
+            Self::Check(target) => print(&target.compile()?.summary()),
+            Self::Expand(target) => print(&target.compile()?.rust()),
+            Self::Operators => print(&compiler::reference()),
+            Self::Build { target, out, no_cameras } => {
+                let pipeline = target.compile()?;
+                let built = firmware::build(&pipeline, Options { cameras: !no_cameras, must_be_static: true })?;
+                let (file, bytes) = firmware::install(&built, &out, &pipeline.name)?;
+                print(&format!("{} ({:.1} MB, for {})\n", file.display(), bytes as f64 / 1e6, pipeline.board.name))
+            }
+            Self::Run { config, flags } => run(config, flags),
+            Self::Test { arguments } => chores::test(&arguments),
+            Self::Cross => chores::cross(),
+        }
+    }
+}
+
+/// A reader that leaves early, such as `head`, is no failure.
+fn print(text: &str) -> Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot print"),
+        _ => Ok(()),
+    }
+}
+
+/// The firmware replaces this process, so that signals and the exit code are its own.
+fn run(config: PathBuf, flags: Vec<OsString>) -> Result<()> {
+    let (out, settings) =
+        (Path::new("out").join(config.file_stem().unwrap_or_default()), config.with_extension("settings.toml"));
+    let pipeline = Target { config, board: None }.compile()?;
+    // The later of two equal flags wins.
+    let mut arguments: Vec<OsString> =
+        vec!["--out".into(), out.clone().into(), "--state".into(), out.join("state").into()];
+    if settings.exists() {
+        arguments.extend(["--settings".into(), settings.into()]);
+    }
+    arguments.extend(flags);
+
+    let options = Options { cameras: firmware::reads_device(&pipeline, &arguments), must_be_static: false };
+    let program = firmware::build(&pipeline, options)?;
+    let error = Command::new(&program).arg0(&pipeline.name).args(arguments).exec();
+    Err(error).with_context(|| format!("cannot start {}", program.display()))
+}

@@ -1,0 +1,116 @@
+//! Writing a plan as the calls that a Rust user would write by hand.
+
+use lenslet_core::{Edge, Node, Policy, Setting};
+
+use super::{
+    Pipeline,
+    catalogue::Entry,
+    lower::{Assignment, Origin},
+};
+
+const WIDTH: usize = 120;
+
+/// Names that an operator may have but a variable may not.
+const TAKEN: &str = "abstract as async await become box break const continue crate do dyn else enum extern false final \
+    fn for gen graph if impl in let loop macro match mod move mut override priv pub ref return self static struct \
+    super trait true try type typeof unsafe unsized use virtual where while yield";
+
+impl Pipeline {
+    /// The `main.rs` of its firmware.
+    pub fn rust(&self) -> String {
+        let nodes: Vec<_> = self.plan.nodes().map(|(index, node, _)| (index, node)).collect();
+        let mut body = String::new();
+        for (place, &(index, node)) in nodes.iter().enumerate().filter(|(_, (_, node))| !node.continues) {
+            let (before, after) = nodes.split_at(place);
+            let name_of =
+                |index: usize| nodes.iter().find(|(other, _)| *other == index).map_or("", |(_, node)| &node.operator);
+            let inputs = node.inputs.iter().map(|edge| {
+                let is_known = before.iter().any(|(_, earlier)| earlier.operator == name_of(edge.from));
+                if is_known {
+                    stream(name_of(edge.from), edge)
+                } else {
+                    format!("graph.feedback({:?})", name_of(edge.from))
+                }
+            });
+            let mut calls = calls(node, &self.origins[index], &inputs.collect::<Vec<_>>());
+
+            let readers = after.iter().filter(|(_, later)| later.operator != node.operator);
+            let is_read = readers.flat_map(|(_, later)| &later.inputs).any(|edge| name_of(edge.from) == node.operator);
+            let head = if is_read { format!("let {} = graph", variable(&node.operator)) } else { "graph".into() };
+            calls.extend(is_read.then(|| "stream()".into()));
+            let line = format!("    {head}.{};\n", calls.join("."));
+            body += &if line.len() <= WIDTH {
+                line
+            } else {
+                format!("    {head}\n        .{};\n", calls.join("\n        ."))
+            };
+        }
+        format!(
+            "// Compiled by Lenslet from {:?}.
+
+#![allow(non_snake_case)]
+
+use lenslet::{{Allocator, Graph, operators::*}};
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
+
+fn main() -> std::process::ExitCode {{
+    let mut graph = Graph::new();
+{body}    lenslet::run(graph)
+}}
+",
+            self.config.file_name().unwrap_or_default()
+        )
+    }
+}
+
+fn calls(node: &Node, origin: &Origin, inputs: &[String]) -> Vec<String> {
+    let (name, first) = (&node.operator, &origin.entries[0]);
+    let arguments = match inputs {
+        [] => format!("{name:?}"),
+        [only] => format!("{name:?}, {only}"),
+        several => format!("{name:?}, ({})", several.join(", ")),
+    };
+    let mut calls = vec![format!("{}({arguments})", method(first))];
+    calls.extend(origin.entries[1..].iter().map(|other| format!("or_{}()", method(other))));
+    calls.extend(node.core.map(|core| format!("core({core})")));
+    if origin.sets_tolerance {
+        calls.push(format!("tolerance(std::time::Duration::from_nanos({}))", node.tolerance.as_nanos()));
+    }
+    calls.extend(first.then.iter().filter_map(|then| Some(format!("then::<{}>()", then.rust?))));
+    calls.extend(origin.assignments.iter().map(|(key, assignment)| match assignment {
+        Assignment::Range(range) => format!("range({key:?}, {})", numbers(range)),
+        Assignment::Set(Setting::Number(number)) => format!("set({key:?}, {})", numbers(&[*number])),
+        Assignment::Set(Setting::Numbers(list)) => format!("set({key:?}, [{}])", numbers(list)),
+        Assignment::Set(other) => format!("set({key:?}, {other})"),
+    }));
+    calls
+}
+
+fn method(entry: &Entry) -> String {
+    entry.rust.map_or(entry.name().into(), |rust| format!("{}::<{rust}>", entry.function.kind.name()))
+}
+
+/// No operator's name starts with `_`, so the substitute is free.
+fn variable(operator: &str) -> String {
+    if TAKEN.split_whitespace().any(|taken| taken == operator) { format!("_{operator}") } else { operator.into() }
+}
+
+fn stream(operator: &str, edge: &Edge) -> String {
+    let variable = variable(operator);
+    match edge.policy {
+        Policy::Each(None) => variable,
+        Policy::Each(Some(capacity)) => format!("{variable}.queue({capacity})"),
+        Policy::Sample => format!("{variable}.cut()"),
+        Policy::Latest => format!("{variable}.latch()"),
+    }
+}
+
+/// Literals of one type: `i32` if all of them can be, or else `f64`.
+fn numbers(numbers: &[f64]) -> String {
+    let are_whole = numbers.iter().all(|&number| f64::from(number as i32) == number);
+    let literals: Vec<_> =
+        numbers.iter().map(|number| if are_whole { format!("{number}") } else { format!("{number:?}") }).collect();
+    literals.join(", ")
+}

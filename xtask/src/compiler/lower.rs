@@ -1,0 +1,196 @@
+//! From operators as written to the core's blueprint: choosing functions, joining them, and setting their values.
+
+use std::{iter, ops::Range};
+
+use lenslet_core::{Binding, Blueprint, Edge, Kind, Node, PayloadType, Policy, Problem, Refusal, Setting, Site};
+use lenslet_settings::{Document, Mistake, setting, suggest};
+use toml::de::DeValue;
+
+use super::{
+    catalogue::{Entry, catalogue},
+    parse::{self, Item, STRUCTURE, Word, Written},
+    routes::{self, ROUTERS, Route},
+};
+
+pub(super) struct Lowered {
+    pub(super) blueprint: Blueprint,
+    pub(super) origins: Vec<Origin>,
+}
+
+/// What the config says about one node, and where.
+#[derive(Clone, Debug)]
+pub(super) struct Origin {
+    pub(super) name: Range<usize>,
+    uses: Vec<Range<usize>>,
+    from: Range<usize>,
+    inputs: Vec<Range<usize>>,
+    pub(super) entries: Vec<Entry>,
+    pub(super) assignments: Vec<(String, Assignment)>,
+    pub(super) sets_tolerance: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Assignment {
+    Range([f64; 2]),
+    Set(Setting),
+}
+
+impl Origin {
+    pub(super) fn locate(&self, Problem { site, cause, remedy, .. }: Problem) -> Mistake {
+        let span = match site {
+            Site::Operator => None,
+            Site::Function(place) => self.uses.get(place),
+            Site::Inputs => Some(&self.from),
+            Site::Input(port) => self.inputs.get(port),
+        };
+        Mistake::new(span.unwrap_or(&self.name).clone(), cause, remedy)
+    }
+}
+
+pub(super) fn lower(operators: &[Written<'_>], document: &Document) -> Result<Lowered, Mistake> {
+    let (catalogue, routes) = (catalogue(), routes::trace(operators)?);
+
+    // Edges may point forwards, so each operator's first entry and last node are found beforehand.
+    let (mut working, mut exits, mut nodes) = (Vec::new(), vec![None; operators.len()], 0);
+    for (index, operator) in operators.iter().enumerate() {
+        if routes::function_of(operator.uses[0].get_ref()).is_some() {
+            let entry = overloads(&catalogue, &operator.uses[0])?[0];
+            nodes += 1 + usize::from(entry.then.is_some());
+            exits[index] = Some((nodes - 1, entry.last()));
+            working.push(index);
+        }
+    }
+    let exit = |operator: usize| exits[operator].expect("a route ends at a node");
+    // A copy gives what it reads. The bound ends a cycle of them, which the core then reports.
+    let type_of = |route: &Route| {
+        let read = |&operator: &usize| {
+            routes[operator].first().filter(|_| exit(operator).1.kind == Kind::Copy).map(|route| route.operator)
+        };
+        exit(iter::successors(Some(route.operator), read).take(operators.len()).last()?).1.output
+    };
+
+    let mut lowered = Lowered { blueprint: Blueprint::default(), origins: Vec::new() };
+    for index in working {
+        let (operator, routes) = (&operators[index], &routes[index]);
+        let types: Vec<_> = routes.iter().map(type_of).collect();
+        let entries = operator.uses.iter().map(|name| choose(&overloads(&catalogue, name)?, &types, routes));
+        let edges = routes.iter().map(|route| Edge { from: exit(route.operator).0, policy: route.policy });
+        lowered.add(operator, entries.collect::<Result<_, _>>()?, edges.collect(), routes, document)?;
+    }
+    Ok(lowered)
+}
+
+fn overloads<'a>(catalogue: &'a [Entry], name: &Word<'_>) -> Result<Vec<&'a Entry>, Mistake> {
+    let entries: Vec<_> =
+        catalogue.iter().filter(|entry| Some(entry.name()) == routes::function_of(name.get_ref())).collect();
+    if entries.is_empty() {
+        let mut known: Vec<_> = catalogue.iter().map(Entry::name).chain(ROUTERS.map(|router| router.name)).collect();
+        known.dedup();
+        let remedy = match suggest(name.get_ref(), &known) {
+            near if near.ends_with('?') => near,
+            _ => "`lenslet operators` lists the functions".into(),
+        };
+        return Err(Mistake::new(name.span(), format!("there is no function `{}`", name.get_ref()), remedy));
+    }
+    Ok(entries)
+}
+
+/// The overload for inputs of `types`. Where there is no choice to make, the core's check reports a mismatch.
+fn choose(overloads: &[&Entry], types: &[Option<PayloadType>], routes: &[Route]) -> Result<Entry, Mistake> {
+    let fits = |entry: &&&Entry| entry.function.inputs.iter().copied().map(Some).eq(types.iter().copied());
+    match (overloads.iter().find(fits), overloads, types) {
+        (Some(&entry), ..) => Ok(entry.clone()),
+        (None, [first, _, ..], [Some(given)]) => {
+            let readable: Vec<_> = overloads.iter().map(|entry| entry.function.inputs[0].name).collect();
+            let cause = format!("`{}` cannot read {}", first.name(), given.name);
+            Err(Mistake::new(routes[0].span.clone(), cause, format!("give it one of: {}", readable.join(", "))))
+        }
+        (None, ..) => Ok(overloads[0].clone()),
+    }
+}
+
+impl Lowered {
+    fn add(
+        &mut self,
+        operator: &Written<'_>,
+        entries: Vec<Entry>,
+        edges: Vec<Edge>,
+        routes: &[Route],
+        document: &Document,
+    ) -> Result<(), Mistake> {
+        let (name, nodes) = (*operator.name.get_ref(), &mut self.blueprint.nodes);
+        let mut node = Node::new(name, entries[0].function, edges);
+        entries[1..].iter().for_each(|entry| node.add(entry.function));
+        node.core = operator.core.as_ref().map(|core| *core.get_ref());
+        node.tolerance = operator.tolerance.unwrap_or(node.tolerance);
+        nodes.push(node);
+        if let Some(then) = &entries[0].then {
+            let mut node =
+                Node::new(name, then.function, vec![Edge { from: nodes.len() - 1, policy: Policy::Each(None) }]);
+            node.continues = true;
+            nodes.push(node);
+        }
+
+        let mut assigner = Assigner { blueprint: &mut self.blueprint, operator: name, document, made: Vec::new() };
+        for (key, value) in &operator.values {
+            match value.get_ref() {
+                DeValue::Table(own)
+                    if operator.uses.iter().any(|function| function.get_ref() == key.get_ref())
+                        && assigner.blueprint.spec(name, key.get_ref()).is_err() =>
+                {
+                    for (inner, value) in own {
+                        assigner.assign(&format!("{}.{}", key.get_ref(), inner.get_ref()), inner.span(), value)?;
+                    }
+                }
+                _ => assigner.assign(key.get_ref(), key.span(), value)?,
+            }
+        }
+        let origin = Origin {
+            name: operator.name.span(),
+            uses: operator.uses.iter().map(Word::span).collect(),
+            from: operator.from_span.clone(),
+            inputs: routes.iter().map(|route| route.span.clone()).collect(),
+            entries,
+            assignments: assigner.made,
+            sets_tolerance: operator.tolerance.is_some(),
+        };
+        self.origins.resize(self.blueprint.nodes.len(), origin);
+        Ok(())
+    }
+}
+
+/// Sets the values of one operator, and remembers them for the generated code to set in the same order.
+struct Assigner<'a> {
+    blueprint: &'a mut Blueprint,
+    operator: &'a str,
+    document: &'a Document,
+    made: Vec<(String, Assignment)>,
+}
+
+impl Assigner<'_> {
+    fn assign(&mut self, key: &str, key_span: Range<usize>, value: &Item<'_>) -> Result<(), Mistake> {
+        let spec = self.blueprint.spec(self.operator, key).map_err(|mut refusal| {
+            if let (Refusal::Unknown { known, .. }, false) = (&mut refusal, key.contains('.')) {
+                known.extend(STRUCTURE.map(String::from));
+            }
+            Mistake::refused(key_span, refusal)
+        })?;
+        let mut plain = Some(value);
+        if let DeValue::Table(parts) = value.get_ref() {
+            parse::check_keys(parts, &format!("the table of `{key}`"), &["value", "min", "max"])?;
+            let bound = |name, usual| parts.get(name).map_or(Ok(usual), |bound| parse::number(bound, &spec));
+            let range = [bound("min", spec.range[0])?, bound("max", spec.range[1])?];
+            let narrowed = self.blueprint.narrow(self.operator, key, range);
+            narrowed.map_err(|refusal| Mistake::refused(value.span(), refusal))?;
+            self.made.push((key.into(), Assignment::Range(range)));
+            plain = parts.get("value");
+        }
+        if let Some(value) = plain {
+            let setting = setting(value, &spec, Some(self.document))?;
+            let set = self.blueprint.set(self.operator, key, &setting, Binding::Build);
+            set.map_err(|refusal| Mistake::refused(value.span(), refusal))?;
+            self.made.push((key.into(), Assignment::Set(setting)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,50 @@
+//! The plan compiler: parse, lower to the algebra, check, place and budget, emit Rust.
+
+mod catalogue;
+mod emit;
+mod fit;
+mod lower;
+mod parse;
+mod reference;
+mod rejection;
+mod routes;
+mod summary;
+
+use std::path::PathBuf;
+
+use lenslet_core::Plan;
+use lenslet_settings::{Document, Mistake};
+
+use self::lower::{Lowered, Origin};
+pub use self::{reference::reference, rejection::Rejection};
+use crate::board::Board;
+
+/// A config that will build, and that fits its board.
+#[derive(Debug)]
+pub struct Pipeline {
+    /// The stem of the config's name.
+    pub name: String,
+    /// The config's file.
+    pub config: PathBuf,
+    /// What it was planned for.
+    pub board: Board,
+    plan: Plan,
+    /// For each node of the plan.
+    origins: Vec<Origin>,
+}
+
+/// Checks the config in `document`, and plans it for `board`.
+pub fn compile(document: &Document, board: Board) -> Result<Pipeline, Rejection> {
+    stages(document, board).map_err(|mistake| Rejection::new(document.clone(), mistake))
+}
+
+fn stages(document: &Document, board: Board) -> Result<Pipeline, Mistake> {
+    let table = document.parse()?;
+    let operators = parse::operators(&table)?;
+    let Lowered { blueprint, origins } = lower::lower(&operators, document)?;
+    fit::check_cores(&operators, &board)?;
+    let plan = Plan::new(blueprint, board.cores).map_err(|problem| origins[problem.node].locate(problem))?;
+    fit::check_memory(&plan, &origins, &board)?;
+    let name = document.path.file_stem().unwrap_or_default().to_string_lossy().into();
+    Ok(Pipeline { name, config: document.path.clone(), board, plan, origins })
+}

@@ -1,0 +1,76 @@
+//! The reference page, made from the operators' own declarations.
+
+use std::fmt::{self, Write};
+
+use lenslet_core::{Binding, Domain, Function, ValueSpec};
+
+use super::{
+    catalogue::{Entry, catalogue},
+    routes::ROUTERS,
+};
+
+const INTRODUCTION: &str = "\
+# Operators
+
+These are the functions that a config can `use`. `cargo xtask operators` prints this page from their declarations.
+
+A value that changes at **build** is set only in the config. One that changes at **start** can also come from
+`--set` or a settings file. A **live** one also follows the settings file on SIGHUP.
+";
+
+/// The text of `docs/operators.md`.
+pub fn reference() -> String {
+    let mut page = String::from(INTRODUCTION);
+    let catalogue = catalogue();
+    for overloads in catalogue.chunk_by(|one, other| one.name() == other.name()) {
+        section(&mut page, overloads).expect("a string takes any text");
+    }
+    page += "\n## Routing\n\nThese do no work, and each has a [short form](config.md#inputs).\n\n";
+    page += "| Function | Does |\n| --- | --- |\n";
+    page.extend(ROUTERS.iter().map(|router| format!("| `{}` | {} |\n", router.name, router.help)));
+    page
+}
+
+fn section(page: &mut String, overloads: &[Entry]) -> fmt::Result {
+    let (entry, Function { about, kind, .. }) = (&overloads[0], overloads[0].function);
+    write!(page, "\n## {}\n\n{}.", about.name, about.help)?;
+    if entry.rust.is_none() {
+        return writeln!(page, " It reads a stream of any type.");
+    }
+    write!(page, " A {}", kind.name())?;
+    if !entry.function.inputs.is_empty() {
+        let inputs: Vec<_> = overloads.iter().map(|entry| ports(&entry.function)).collect();
+        write!(page, " of {}", inputs.join(", or "))?;
+    }
+    if let Some(output) = entry.last().output {
+        write!(page, ", giving *{}*", output.name)?;
+    }
+    writeln!(page, ".")?;
+
+    let mut values = about.values.to_vec();
+    let more = entry.last().about.values.iter();
+    values.extend(more.filter(|value| about.values.iter().all(|listed| listed.name != value.name)));
+    if !values.is_empty() {
+        writeln!(page, "\n| Value | Default | Takes | Changes | Meaning |\n| --- | --- | --- | --- | --- |")?;
+    }
+    values.iter().try_for_each(|value| row(page, value))
+}
+
+fn ports(function: &Function) -> String {
+    let ports = function.inputs.iter().enumerate().map(|(port, input)| match function.about.ports.get(port) {
+        Some(role) if *role != input.name => format!("*{}* ({role})", input.name),
+        _ => format!("*{}*", input.name),
+    });
+    ports.collect::<Vec<_>>().join(" and ")
+}
+
+fn row(page: &mut String, value: &ValueSpec) -> fmt::Result {
+    let changes = match value.binding {
+        Binding::Build => "build",
+        Binding::Start => "start",
+        Binding::Live => "live",
+    };
+    let takes =
+        if matches!(value.domain, Domain::Text(_) | Domain::Path(_)) { "text".into() } else { value.expectation() };
+    writeln!(page, "| `{}` | `{}` | {takes} | {changes} | {} |", value.name, value.default_setting(), value.help)
+}

@@ -1,0 +1,90 @@
+//! Programs and libraries beyond Rust: finding them, and installing them where that needs no password.
+
+use std::{env, fs, io, path::Path, process::Command};
+
+use anyhow::{Result, bail};
+
+use crate::process::{self, answer, is_on_path};
+
+/// Something to have on the machine.
+pub(crate) struct Tool {
+    /// What it is for, to follow "is needed".
+    pub(crate) purpose: &'static str,
+    /// Debian's packages.
+    pub(crate) packages: &'static [&'static str],
+    pub(crate) is_present: fn() -> bool,
+}
+
+pub(crate) const FFMPEG: Tool =
+    Tool { purpose: "to test reading and writing video", packages: &["ffmpeg"], is_present: || is_on_path("ffmpeg") };
+
+pub(crate) const LIBCLANG: Tool = Tool {
+    purpose: "to build camera support (`build --no-cameras` does without)",
+    packages: &["libclang-dev"],
+    is_present: has_libclang,
+};
+
+pub(crate) const STATIC_LIBC: Tool = Tool {
+    purpose: "to link a static program",
+    packages: &["libc6-dev"],
+    is_present: || answer(Command::new("cc").arg("-print-file-name=libc.a")).is_some_and(|path| path.starts_with('/')),
+};
+
+pub(crate) const ARM64_LINKER: Tool = Tool {
+    purpose: "to link for 64-bit ARM",
+    packages: &["gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross"],
+    is_present: || is_on_path("aarch64-linux-gnu-gcc") && Path::new("/usr/aarch64-linux-gnu/include").is_dir(),
+};
+
+pub(crate) const X86_64_LINKER: Tool = Tool {
+    purpose: "to link for 64-bit PCs",
+    packages: &["gcc-x86-64-linux-gnu", "libc6-dev-amd64-cross"],
+    is_present: || is_on_path("x86_64-linux-gnu-gcc") && Path::new("/usr/x86_64-linux-gnu/include").is_dir(),
+};
+
+pub(crate) const ARM64_EMULATOR: Tool =
+    Tool { purpose: "to run ARM tests", packages: &["qemu-user"], is_present: || is_on_path("qemu-aarch64") };
+
+impl Tool {
+    /// Installs it if it is missing, or else says how to.
+    pub(crate) fn ensure(&self) -> Result<()> {
+        if (self.is_present)() {
+            return Ok(());
+        }
+        let (packages, purpose) = (self.packages.join(" "), self.purpose);
+        if let Some(apt) = apt() {
+            eprintln!("Installing {packages}, needed {purpose}");
+            process::run(apt().arg("update"))?;
+            process::run(
+                apt().args(["install", "--yes", "--no-install-recommends", "--no-remove"]).args(self.packages),
+            )?;
+        }
+        if !(self.is_present)() {
+            bail!("{packages} is needed {purpose}; run `sudo apt-get install {packages}`, or your system's equivalent");
+        }
+        Ok(())
+    }
+}
+
+/// Makes commands that run apt as root, if there is apt and no password is needed.
+fn apt() -> Option<impl Fn() -> Command> {
+    let is_root = answer(Command::new("id").arg("-u")).is_some_and(|id| id == "0");
+    let allowed = is_on_path("apt-get") && (is_root || answer(Command::new("sudo").args(["-n", "true"])).is_some());
+    allowed.then_some(move || {
+        let mut command = Command::new(if is_root { "env" } else { "sudo" });
+        command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", "-o", "DPkg::Lock::Timeout=300"]);
+        command.stdin(std::process::Stdio::null()).stdout(io::stderr());
+        command
+    })
+}
+
+/// Looks where distributions put it.
+fn has_libclang() -> bool {
+    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let named =
+        |path: &Path, start: &str| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(start));
+    let versioned = entries(Path::new("/usr/lib")).filter(|path| named(path, "llvm")).map(|path| path.join("lib"));
+    let mut folders = versioned.chain(["/usr/lib", "/usr/lib64", "/usr/local/lib"].map(Into::into));
+    env::var_os("LIBCLANG_PATH").is_some()
+        || folders.any(|folder| entries(&folder).any(|path| named(&path, "libclang.so")))
+}
