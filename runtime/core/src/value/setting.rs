@@ -122,6 +122,7 @@ from_setting! {
     bool => bool: |setting| *setting == Setting::Flag(true);
     usize => usize: |setting| setting.number() as usize;
     f32 => f32: |setting| setting.number() as f32;
+    Option<f32> => Option<f32>: |setting| matches!(setting, Setting::Number(_)).then(|| setting.number() as f32);
     [usize; 2] => [usize; 2]: |setting| setting.array().map(|number| number as usize);
     [f32; 4] => [f32; 4]: |setting| setting.array().map(|number| number as f32);
     String => &'a str: |setting| if let Setting::Text(text) = setting { text } else { "" };

@@ -26,6 +26,8 @@ pub enum Domain {
     Whole(usize),
     /// Any number.
     Number(f64),
+    /// Any number, or the word `"auto"`, which is the default.
+    NumberOrAuto,
     /// A width and a height, in pixels.
     Size([usize; 2]),
     /// Left, top, width and height, in fractions of the frame.
@@ -63,6 +65,7 @@ impl ValueSpec {
             Domain::Flag(flag) => flag.into(),
             Domain::Whole(number) => (number as f64).into(),
             Domain::Number(number) => number.into(),
+            Domain::NumberOrAuto => "auto".into(),
             Domain::Size(size) => size.map(|side| side as f64).into(),
             Domain::Rectangle(rectangle) => rectangle.into(),
             Domain::Text(text) | Domain::Path(text) => text.into(),
@@ -126,6 +129,13 @@ impl Value<f32> {
     pub const fn number(name: &'static str, default: f64, [min, max]: [f64; 2], help: &'static str) -> Self {
         assert!(min <= default && default <= max, "the default is outside the range");
         Self::new(name, Domain::Number(default), [min, max], Binding::Live, help)
+    }
+}
+
+impl Value<Option<f32>> {
+    /// A number from `min` to `max`, or `"auto"`, which is the default and reads as `None`.
+    pub const fn number_or_auto(name: &'static str, [min, max]: [f64; 2], help: &'static str) -> Self {
+        Self::new(name, Domain::NumberOrAuto, [min, max], Binding::Live, help)
     }
 }
 

@@ -60,10 +60,10 @@ impl Values {
     pub(crate) fn narrow(&mut self, name: &str, [min, max]: [f64; 2]) -> Result<(), ValueError> {
         let index = self.position(name)?;
         let (spec, setting) = &mut self.0[index];
-        let Setting::Number(number) = setting else {
+        if !matches!(spec.domain, Domain::Whole(_) | Domain::Number(_) | Domain::NumberOrAuto) {
             let cause = format!("`{name}` is not a number, so it has no range");
             return Err(ValueError { cause, remedy: format!("write `{name} = {setting}` or the like") });
-        };
+        }
         spec.check(&min.into())?;
         spec.check(&max.into())?;
         if min > max {
@@ -71,7 +71,9 @@ impl Values {
             return Err(ValueError { cause, remedy: "swap `min` and `max`".into() });
         }
         spec.range = [min, max];
-        *number = number.clamp(min, max);
+        if let Setting::Number(number) = setting {
+            *number = number.clamp(min, max);
+        }
         Ok(())
     }
 
@@ -106,6 +108,7 @@ impl ValueSpec {
             Domain::Flag(_) => "true or false".into(),
             Domain::Whole(_) => format!("a whole number {range}"),
             Domain::Number(_) => format!("a number {range}"),
+            Domain::NumberOrAuto => format!("\"auto\" or a number {range}"),
             Domain::Size(_) => format!("[width, height], each {range}"),
             Domain::Rectangle(_) => "[left, top, width, height] in fractions, inside the frame".into(),
             Domain::Text(_) | Domain::Path(_) => "text in quotes".into(),
@@ -122,7 +125,8 @@ impl ValueSpec {
         let fits = match (self.domain, setting) {
             (Domain::Flag(_), Setting::Flag(_)) | (Domain::Text(_) | Domain::Path(_), Setting::Text(_)) => true,
             (Domain::Whole(_), Setting::Number(number)) => whole(number),
-            (Domain::Number(_), Setting::Number(number)) => within(number),
+            (Domain::Number(_) | Domain::NumberOrAuto, Setting::Number(number)) => within(number),
+            (Domain::NumberOrAuto, Setting::Text(word)) => word == "auto",
             (Domain::Size(_), Setting::Numbers(sides)) => sides.len() == 2 && sides.iter().all(whole),
             (Domain::Rectangle(_), Setting::Numbers(numbers)) => {
                 numbers.iter().all(within) && matches!(numbers[..], [x, y, w, h] if spans(x, w) && spans(y, h))

@@ -8,7 +8,7 @@ mod raw;
 pub use frame::Frame;
 pub use list::{Item, List};
 pub use raster::{Labels, Mask, Raster};
-pub use raw::{RawFrame, RawLayout};
+pub use raw::{Lease, Memory, RawFrame, RawLayout};
 
 use lenslet_core::Shape;
 use lenslet_kernels::Size;
