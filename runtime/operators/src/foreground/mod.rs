@@ -2,6 +2,8 @@
 
 mod blobs;
 mod codebook;
+#[cfg(test)]
+mod tests;
 
 pub use blobs::{Blob, Blobs};
 pub use codebook::Codebook;

@@ -7,8 +7,14 @@ use lenslet_core::{About, Context, Needs, Outcome, Payload, Reduce, Shape, Value
 use lenslet_kernels::{Plane, Point, Size};
 
 use super::{
-    area::Area, grid::Grid, spread::Evidence, surface::Surface, tracker::Tracker, trails::Trails,
-    vanishing::vanishing_point, view::View,
+    area::Area,
+    grid::Grid,
+    spread::Evidence,
+    surface::Surface,
+    tracker::{MAX_GAP, Tracker},
+    trails::Trails,
+    vanishing::vanishing_point,
+    view::View,
 };
 use crate::{
     foreground::Blob,
@@ -74,6 +80,8 @@ pub struct ActivityWindow {
     followed: Option<Duration>,
     seconds_unsurveyed: f32,
     seconds_unusual: f32,
+    /// How many frames in a row came too late to follow anything.
+    late_frames: u8,
 }
 
 impl ActivityWindow {
@@ -92,6 +100,12 @@ impl ActivityWindow {
         let [red, green, blue] = frame.rgb().planes();
         let (mask, green) = (grid.working(mask.plane(), for_mask), grid.working(green, for_green));
 
+        self.late_frames = if seconds > MAX_GAP { self.late_frames.saturating_add(1) } else { 0 };
+        if self.late_frames == 10 {
+            log::warn!(
+                "frames are over {MAX_GAP} s apart, so no traffic can be followed; raise the frame rate to 5 or more"
+            );
+        }
         // While the camera moves, everything does.
         if self.seconds_unusual == 0.0 {
             self.tracker.follow(simd(), green, mask, seconds, |stroke| self.trails.add(grid, stroke));
@@ -174,6 +188,7 @@ impl Reduce for ActivityWindow {
             followed: None,
             seconds_unsurveyed: SURVEY_SECONDS,
             seconds_unusual: 0.0,
+            late_frames: 0,
         }
     }
 
@@ -202,7 +217,7 @@ impl Reduce for ActivityWindow {
         let Activity { grid, travelled, road, vanishing_point, blobs } = &self.activity;
         (output.grid, output.vanishing_point) = (*grid, *vanishing_point);
         (output.travelled, output.road) = (travelled.clone(), road.clone());
-        output.blobs.copy_from_slice(blobs);
+        output.blobs[..grid.cells()].copy_from_slice(&blobs[..grid.cells()]);
         Outcome::Ready
     }
 }

@@ -67,6 +67,11 @@ impl Area {
         Self(grown).and(&Self::all(grid))
     }
 
+    /// Its cells whose neighbour to the left is not in it, and those whose neighbour to the right is not.
+    pub(super) fn ends(&self) -> [Self; 2] {
+        [Self(self.0.map(|row| row & !(row << 1))), Self(self.0.map(|row| row & !(row >> 1)))]
+    }
+
     /// With its gaps of up to two cells filled.
     pub(super) fn closed(&self, grid: Grid) -> Self {
         let all = Self::all(grid);
@@ -115,5 +120,32 @@ fn runs_through(mut seeds: u128, row: u128) -> u128 {
             return seeds;
         }
         seeds = grown;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lenslet_kernels::Size;
+
+    use super::*;
+
+    #[test]
+    fn smoothing_is_a_majority_of_nine() {
+        for grid in [Size::new(400, 400), Size::new(37, 23), Size::new(4, 4)].map(Grid::new) {
+            let area = Area::from_fn(grid, |[x, y]| (x * 31 + y * 17 + x * y).pow(2) % 23 < 9);
+            let near = |at: usize, shift: usize, side: usize| (at + shift).clamp(1, side) - 1;
+            let expected = Area::from_fn(grid, |[x, y]| {
+                (0..9).filter(|n| area.contains([near(x, n % 3, grid.columns), near(y, n / 3, grid.rows)])).count() >= 5
+            });
+            assert_eq!(area.smoothed(grid), expected);
+        }
+    }
+
+    #[test]
+    fn parts_join_by_sides_and_closing_bridges_two_cells() {
+        let grid = Grid::new(Size::new(80, 80));
+        assert_eq!(Area::from_fn(grid, |[x, y]| x == y).parts().count(), 20);
+        let stripes = Area::from_fn(grid, |[x, _]| [3, 6, 10].contains(&x));
+        assert!(stripes.closed(grid).parts().map(|part| part.len()).eq([80, 20]));
     }
 }

@@ -14,7 +14,10 @@ use crate::payload::List;
 /// A part that holds less than this share of the travelled ground is a speck.
 const MIN_COVERAGE: f32 = 0.02;
 
-/// Gives the outline of each carriageway that has traffic.
+/// Gives the whole road: the outlines of the four parts of it that cover the most travelled ground.
+///
+/// Where an outline runs beside a line whose pair converges on the traffic's vanishing point, the line is the border.
+/// Round a bend, and where no line fits, the outline stands. An island with road all around it counts as road.
 pub struct RankByCoverage;
 
 impl Map for RankByCoverage {
@@ -36,6 +39,7 @@ impl Map for RankByCoverage {
         let mut parts = heapless::Vec::<(usize, Area), { MAX_POLYGONS + 1 }>::new();
         for part in activity.road.parts() {
             let covered = part.and(&activity.travelled).len();
+            // There is one place more than is ever kept.
             let _ = parts.insert(parts.partition_point(|kept| kept.0 >= covered), (covered, part));
             parts.truncate(MAX_POLYGONS);
         }

@@ -96,3 +96,29 @@ struct Side {
     farthest: usize,
     squared_distance: f32,
 }
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec;
+
+    use lenslet_kernels::Size;
+
+    use super::*;
+
+    #[test]
+    fn a_triangle_in_a_corner_keeps_the_frames_corner() {
+        let grid = Grid::new(Size::new(400, 400));
+        let polygon = outline(&Area::from_fn(grid, |[x, y]| x + y >= 140), grid, &mut vec![0; SCRATCH_BYTES]);
+        let expected = [[100.0, 41.0], [100.0, 100.0], [41.0, 100.0]].map(|[x, y]| Point::new(x, y));
+        assert!(polygon.len() <= 4 && polygon.contains(&expected[1]), "{polygon:?}");
+        assert!(expected.iter().all(|&corner| polygon.iter().any(|found| found.distance(corner) < 1.5)));
+    }
+
+    #[test]
+    fn the_longest_outline_fits_its_scratch_and_its_corners() {
+        let grid = Grid::new(Size::new(400, 400));
+        let comb = Area::from_fn(grid, |[x, y]| y == 0 || x % 2 == 0);
+        assert_eq!(comb.parts().count(), 1);
+        assert_eq!(outline(&comb, grid, &mut vec![0; SCRATCH_BYTES]).len(), MAX_CORNERS);
+    }
+}

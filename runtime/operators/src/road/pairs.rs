@@ -34,10 +34,10 @@ impl Item for Pair {
     }
 }
 
-/// The line through `segment`: its product with `(x, y, 1)` is a point's signed distance.
+/// The line through `segment`: its product with `(x, y, 1)` is proportional to a point's signed distance.
 pub(super) fn equation(segment: Segment) -> Vector3<f32> {
     let [start, end] = [segment.start, segment.end].map(|point| Vector3::new(point.x, point.y, 1.0));
-    start.cross(&end) / segment.length()
+    start.cross(&end)
 }
 
 pub(super) fn midpoint(Segment { start, end }: Segment) -> Point {

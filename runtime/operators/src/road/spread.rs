@@ -21,8 +21,12 @@ const GAP: f32 = 0.3;
 const BODY: f32 = 0.1;
 /// How far paved ground beside the traffic is taken for a lane that happened to be empty.
 const LANE: f32 = 0.45;
-/// How many cells of another colour, such as a marking, a lane may cross.
+/// How far a lorry reaches above the ground.
+const ROOF: f32 = 0.5;
+/// How many cells of another colour may interrupt the road sideways: a marking.
 const MARKING: usize = 2;
+/// How many may interrupt a lane: a standing vehicle, or a shadow.
+const VEHICLE: usize = 6;
 
 /// How many cells `y` is below the horizon. One that is far above the frame is too uncertain to go by.
 pub(super) fn depth(grid: Grid, vanishing_point: Point, y: f32) -> f32 {
@@ -58,8 +62,10 @@ impl Evidence {
                 let distance = from.distance(to).max(1.0);
                 let ahead = [(to.x - from.x) / distance, (to.y - from.y) / distance];
                 // The far end is where a road bends out of line, so a lane is trusted less far that way.
-                self.walk(cell, ahead, (0.7 * distance) as usize, &open, &self.driven, &mut lanes);
-                self.walk(cell, ahead.map(|step| -step), (3.0 * distance) as usize, &open, &self.driven, &mut lanes);
+                for (step, share) in [(ahead, 0.7), (ahead.map(|step| -step), 3.0)] {
+                    let way = self.walk(cell, step, (share * distance) as usize, [&open, &self.driven], VEHICLE);
+                    way.for_each(|cell| lanes.insert(cell));
+                }
             }
         }
 
@@ -71,7 +77,19 @@ impl Evidence {
                 }
             }
         }
-        self.widened(&travelled, BODY, &self.swept)
+        self.without_roofs(&self.widened(&travelled, BODY, &self.swept), &trails.busy(self.grid, &self.driven))
+    }
+
+    /// `area` without the verge that tall vehicles hide: a fringe on its upper side that is neither paved nor `busy`.
+    fn without_roofs(&self, area: &Area, busy: &Area) -> Area {
+        let mut roofs = Area::EMPTY;
+        for [x, top] in area.cells().filter(|&[x, y]| y > 0 && !area.contains([x, y - 1])) {
+            let mut column = (top..=top + self.width(ROOF, top)).take_while(|&y| area.contains([x, y]));
+            if let Some(ground) = column.find(|&y| self.paved.contains([x, y]) || busy.contains([x, y])) {
+                (top..ground).for_each(|y| roofs.insert([x, y]));
+            }
+        }
+        area.without(&roofs)
     }
 
     /// The `travelled` cells and the paved ground beside them.
@@ -87,27 +105,45 @@ impl Evidence {
     /// `area`, with up to a `share` more of `open` cells on either side.
     fn widened(&self, area: &Area, share: f32, open: &Area) -> Area {
         let mut widened = area.clone();
-        for cell in area.cells() {
-            for step in [[-1.0, 0.0], [1.0, 0.0]] {
-                self.walk(cell, step, self.width(share, cell[1]), open, area, &mut widened);
+        for (ends, step) in area.ends().iter().zip([[-1.0, 0.0], [1.0, 0.0]]) {
+            for cell in ends.cells() {
+                self.walk(cell, step, self.width(share, cell[1]), [open, area], MARKING)
+                    .for_each(|cell| widened.insert(cell));
             }
         }
         widened
     }
 
-    /// Adds to `area` the way from a `cell`, for as many `steps` as it stays on `open` cells and outside `known`.
-    fn walk(&self, cell: [usize; 2], [x, y]: [f32; 2], steps: usize, open: &Area, known: &Area, area: &mut Area) {
-        let start = middle(cell);
-        let at = |step: usize| self.grid.cell_at(Point::new(start.x + step as f32 * x, start.y + step as f32 * y));
+    /// The cells on a way from `cell`, for as many `steps` as it stays outside `known` and on `open` cells. It may
+    /// cross `closed` others in a row.
+    fn walk(
+        &self,
+        cell: [usize; 2],
+        step: [f32; 2],
+        steps: usize,
+        [open, known]: [&Area; 2],
+        closed: usize,
+    ) -> impl Iterator<Item = [usize; 2]> {
+        let (start, grid) = (middle(cell), self.grid);
+        let at = move |count: usize| {
+            grid.cell_at(Point::new(start.x + count as f32 * step[0], start.y + count as f32 * step[1]))
+        };
         let mut reached = 0;
-        for step in 1..=steps {
-            let Some(next) = at(step).filter(|&next| next == cell || !known.contains(next)) else { break };
-            if open.contains(next) {
-                (reached + 1..=step).filter_map(at).for_each(|passed| area.insert(passed));
-                reached = step;
-            } else if step - reached > MARKING {
-                break;
+        for count in 1..=steps {
+            match at(count) {
+                Some(next) if next == cell || !known.contains(next) => {
+                    if open.contains(next) {
+                        reached = count;
+                    } else if count - reached > closed {
+                        break;
+                    }
+                }
+                _ => {
+                    reached = count;
+                    break;
+                }
             }
         }
+        (1..=reached).filter_map(at)
     }
 }

@@ -19,8 +19,10 @@ const FIRST_SPEED: f32 = 150.0;
 const PATIENCE: f32 = 1.0;
 /// The distance, in pixels, that a patch must travel to count as traffic. Sway and shake stay below it.
 const STROKE: f32 = 5.0;
+/// It must also have moved this often: a caption that changes can mimic a jump or two.
+const MIN_MOVES: u32 = 3;
 /// Frames further apart than this many seconds show too different a scene.
-const MAX_GAP: f32 = 0.5;
+pub(super) const MAX_GAP: f32 = 0.5;
 /// The most, in pixels, that a patch is taken to be above the ground. In a queue the mask runs on through the next
 /// vehicle.
 const MAX_HEIGHT: usize = 24;
@@ -39,7 +41,10 @@ struct Track {
     corner: [usize; 2],
     /// In pixels a second.
     velocity: [f32; 2],
-    steps: u32,
+    /// Whether it has yet to be searched for.
+    is_new: bool,
+    /// How often it has been found somewhere else.
+    moves: u32,
     seconds_still: f32,
     /// Where its stroke began.
     origin: [usize; 2],
@@ -81,7 +86,7 @@ impl Track {
         self.seconds_still += seconds;
         let shift = self.velocity.map(|speed| speed * self.seconds_still);
         let expected = [0, 1].map(|axis| (self.corner[axis] as f32 + shift[axis] + 0.5) as usize);
-        let doubt = if self.steps == 0 { FIRST_SPEED * seconds } else { 0.25 * shift[0].abs().max(shift[1].abs()) };
+        let doubt = if self.is_new { FIRST_SPEED * seconds } else { 0.25 * shift[0].abs().max(shift[1].abs()) };
         let reach = (3 + doubt as usize).min(Patch::MAX_REACH);
         let found = self.patch.find(simd, picture, expected, reach)?;
         // A best fit on the rim of the search is a slope towards a better one outside.
@@ -90,13 +95,14 @@ impl Track {
             return None;
         }
 
-        self.steps += 1;
+        self.is_new = false;
         let moved = centre(self.corner).distance(centre(found.corner));
         // Taking the patch afresh loses the fraction of a pixel, which is all of a slow vehicle's motion.
         if moved >= 2.0 {
             self.velocity =
                 [0, 1].map(|axis| (found.corner[axis] as f32 - self.corner[axis] as f32) / self.seconds_still);
             (self.patch, self.corner) = (Patch::at(picture, found.corner)?, found.corner);
+            self.moves += 1;
             (self.path, self.seconds_still) = (self.path + moved, 0.0);
         }
         (self.seconds_still < PATIENCE).then_some(())
@@ -146,7 +152,7 @@ impl Tracker {
             if track.advance(simd, picture, seconds).is_none() {
                 return false;
             }
-            if track.path >= STROKE && track.steps >= 3 {
+            if track.path >= STROKE && track.moves >= MIN_MOVES {
                 let ends = [track.origin, track.corner].map(centre);
                 if ends[0].distance(ends[1]) < 0.85 * track.path {
                     return false;
@@ -188,7 +194,8 @@ impl Tracker {
                     patch,
                     corner,
                     velocity,
-                    steps: 0,
+                    is_new: true,
+                    moves: 0,
                     seconds_still: 0.0,
                     origin,
                     path: 0.0,

@@ -72,7 +72,7 @@ impl Trails {
         }
     }
 
-    /// Notes the cells that a working `mask` has come to cover, and returns those that it leaves nearly clear.
+    /// Notes the cells that a working `mask` has come to cover, and returns those that are clear of it.
     pub(super) fn sweep(&mut self, grid: Grid, mask: Plane<'_>) -> Area {
         for (y, row) in self.0.chunks_exact_mut(grid.columns).take(grid.rows).enumerate() {
             for (cell, set) in row.iter_mut().zip(grid.sums(mask, y, |pixel| pixel.min(1))) {
@@ -122,6 +122,13 @@ impl Trails {
         parts
             .filter(|part| part.cells().map(weight).sum::<f32>() >= needed)
             .fold(Area::EMPTY, |all, part| all.or(&part))
+    }
+
+    /// The `driven` cells that have at least half of their mean traffic.
+    pub(super) fn busy(&self, grid: Grid, driven: &Area) -> Area {
+        let weight = |cell: [usize; 2]| self.0[grid.index(cell)].strokes.x;
+        let needed = 0.5 * driven.cells().map(weight).sum::<f32>() / driven.len().max(1) as f32;
+        Area::from_fn(grid, |cell| weight(cell) >= needed).and(driven)
     }
 
     /// The cells that the foreground passes over at a rate like that of the `driven` ones. They include the plain
