@@ -197,7 +197,8 @@ mod tests {
             let expected = sorted(flood_fill(mask.pixels(), size));
             for simd in Simd::available() {
                 let mut found = Vec::new();
-                with_dirty_scratch(scratch_bytes(size), |scratch| find(simd, mask.plane(), scratch, &mut |one| found.push(one)));
+                let mut keep = |one| found.push(one);
+                with_dirty_scratch(scratch_bytes(size), |scratch| find(simd, mask.plane(), scratch, &mut keep));
                 prop_assert_eq!(&sorted(found), &expected, "{}", simd.name());
             }
         }

@@ -255,24 +255,28 @@ mod tests {
         #![proptest_config(seeded(24))]
 
         #[test]
-        fn every_level_equals_the_reference(size in sizes(150, 3), padding in 0..5usize, tolerance in 0..30u8, seed: u64) {
+        fn every_level_equals_the_reference(
+            size in sizes(150, 3), padding in 0..5usize, tolerance in 0..30u8, seed: u64,
+        ) {
             let mut noise = Noise(seed);
             let mut models: Vec<_> = Simd::available().map(|simd| (simd, Codebook::new(Size::new(150, 3)))).collect();
             let mut pixels = Vec::new();
             for _ in 0..60 {
                 let steps = noise.byte() % 7;
                 let shades = Padded::from_fn(size, 0, |_, _| [0, 0, 100, 100, 170, 240][usize::from(noise.byte() % 6)]);
-                let planes = [(); 3].map(|()| Padded::from_fn(size, padding, |x, y| shades.plane().row(y)[x] + noise.byte() % 16));
+                let mut grainy = |x: usize, y: usize| shades.plane().row(y)[x] + noise.byte() % 16;
+                let planes = [(); 3].map(|()| Padded::from_fn(size, padding, &mut grainy));
                 let [red, green, blue] = planes.each_ref().map(Padded::pixels);
                 let colours = (0..size.area()).map(|at| [red[at], green[at], blue[at]]);
                 if pixels.is_empty() {
                     pixels.extend(colours.clone().map(|colour| Pixel([(colour, 0); WORDS], 0)));
                 }
-                let expected: Vec<u8> =
-                    pixels.iter_mut().zip(colours).map(|(pixel, colour)| 255 * u8::from(pixel.is_moving(colour, tolerance, steps))).collect();
+                let moving = pixels.iter_mut().zip(colours).map(|(one, seen)| one.is_moving(seen, tolerance, steps));
+                let expected: Vec<u8> = moving.map(|is_moving| 255 * u8::from(is_moving)).collect();
+                let picture = Rgb::new(planes.each_ref().map(Padded::plane));
                 for (simd, model) in &mut models {
                     let mut mask = Padded::from_fn(size, padding, |_, _| 7);
-                    let count = model.apply(*simd, Rgb::new(planes.each_ref().map(Padded::plane)), tolerance, steps, mask.plane_mut());
+                    let count = model.apply(*simd, picture, tolerance, steps, mask.plane_mut());
                     prop_assert_eq!(&mask.pixels(), &expected, "{}", simd.name());
                     prop_assert_eq!(count, expected.iter().filter(|&&pixel| pixel != 0).count());
                 }

@@ -39,7 +39,7 @@ fn trace(part: &Area, grid: Grid, points: &mut [[u8; 2]]) -> usize {
             turns[2]
         };
         at = [[x + 1, y], [x, y + 1], [left, y], [x, up]][heading];
-        // The middles of the cells' sides lie nearer a slanted edge than their corners do, but the frame's border is exact.
+        // The middles of the cells' sides lie nearer a slanted edge than their corners do. The frame's border is exact.
         let is_on_border = |[x, y]: [usize; 2]| x % grid.columns == 0 || y % grid.rows == 0;
         let [from, to] = if is_on_border([x, y]) {
             [[x, y]; 2]
