@@ -36,9 +36,9 @@ fn run_with(graph: Graph, flags: &Flags) -> Result<(), Error> {
     let config = Blueprint::try_from(graph)?;
     let plan = Plan::new(layers::apply(&config, flags)?, cpus.count()).map_err(Error::input)?;
 
+    let stats = flags.stats.as_deref().map(StatsFile::create).transpose()?;
     let (run, signals, platform) = (flags.run(), Signals::catch()?, Arc::new(Host) as Arc<dyn Platform>);
     let Started { lanes, mut control, progress } = lenslet_core::start(&plan, &run, cpus.count(), &platform)?;
-    let stats = flags.stats.as_deref().map(StatsFile::create).transpose()?;
     announce(&progress, flags);
 
     let began = Instant::now();

@@ -10,12 +10,15 @@ use lenslet_boards::host::allocations_in_lanes;
 use lenslet_core::{Drops, Error, OperatorReport, Report, Summary};
 use serde_json::{Value, json};
 
-/// Opened at start, so that a wrong path costs no run.
+/// Opened at start, so that a wrong path costs no run, and emptied only when there is something to write.
 pub(super) struct StatsFile(PathBuf, File);
 
 impl StatsFile {
     pub(super) fn create(path: &Path) -> Result<Self, Error> {
-        let file = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path));
+        let file = path
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| File::options().append(true).create(true).open(path));
         Ok(Self(path.into(), file.map_err(|error| Error::input(unwritable(path, &error)))?))
     }
 
@@ -28,6 +31,8 @@ impl StatsFile {
             "operators": report.operators.iter().map(operator).collect::<Value>(),
             "drops": report.drops.iter().map(drops).collect::<Value>(),
         });
+        // A pipe or a terminal has no length.
+        drop(self.1.set_len(0));
         self.1.write_all(format!("{stats:#}\n").as_bytes()).map_err(|error| Error::failed(unwritable(&self.0, &error)))
     }
 }

@@ -1,0 +1,119 @@
+//! What the lanes promise: an idle pipeline uses almost no CPU, and a slow sampled branch does not delay the main path.
+//!
+//! It starts itself as the road firmware, with all lanes on one core. It needs Linux, and a quiet machine.
+
+use std::{
+    env, fs, hint,
+    process::{Command, ExitCode, Stdio},
+    thread,
+    time::Duration,
+};
+
+use lenslet::{About, Context, Graph, Map, Needs, Outcome, Shape, Value, Values, operators::*, payload::Frame};
+use lenslet_boards::host::Host;
+use lenslet_core::Platform;
+
+const AS_FIRMWARE: &str = "LENSLET_BENCH_FIRMWARE";
+const IDLE: Duration = Duration::from_secs(10);
+const BURDEN: Value<f32> = Value::number("burden", 0.0, [0.0, 1e6], "Processor time for each frame").unit("us");
+
+/// Only uses up processor time.
+struct Burden;
+
+impl Map for Burden {
+    type Input<'a> = &'a Frame;
+    type Output = u64;
+    const ABOUT: About = About::new("burden", "").values(&[BURDEN.spec()]);
+
+    fn needs(_: &Values, _: &[Shape]) -> Needs {
+        Needs::default()
+    }
+
+    fn map(cx: &mut Context<'_>, _: &Frame, _: &mut u64) -> Outcome {
+        let until_ns = Host.cpu_ns() + (cx.get(&BURDEN) * 1e3) as u64;
+        while Host.cpu_ns() < until_ns {
+            hint::black_box((0..10_000u64).map(hint::black_box).sum::<u64>());
+        }
+        Outcome::Ready
+    }
+}
+
+fn road() -> Graph {
+    let mut graph = Graph::new();
+    let camera = graph.source::<Camera>("camera").then::<Convert>().set("size", [320, 240]).stream();
+    let superpixels = graph.map::<ColourMerge>("superpixels", camera).stream();
+    let segments = graph.map::<Segments>("segments", superpixels).stream();
+    let lines = graph.reduce::<ClusterLines>("lines", segments).then::<Confidence>().then::<MeanLines>().stream();
+    let pairs = graph.map::<Pairs>("pairs", lines).then::<Perspective>().stream();
+
+    let sample = graph.copy("side", camera.cut()).stream();
+    let mask = graph.reduce::<Codebook>("side_mask", sample).stream();
+    let blobs = graph.map::<Blobs>("side_blobs", mask).stream();
+    let activity = graph.reduce::<ActivityWindow>("side_activity", (blobs, mask, sample)).stream();
+    let burden = graph.map::<Burden>("side_burden", sample).stream();
+    graph.ground("side_ground", burden);
+
+    let road = graph.map::<RankByCoverage>("road", (pairs, activity.latch())).stream();
+    graph.ground("out", road);
+    graph
+}
+
+fn firmware(flags: &[&str]) -> Command {
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.env(AS_FIRMWARE, "1").env("LENSLET_LOG", "warn").args(["--cores", "0"]).args(flags);
+    command
+}
+
+/// The share of a core that it uses while its camera sends nothing.
+fn idle_share() -> f64 {
+    let mut child = firmware(&["--input", "live:-"]).stdin(Stdio::piped()).spawn().unwrap();
+    let tasks = format!("/proc/{}/task", child.id());
+    let cpu_ns = || -> f64 {
+        let figures =
+            fs::read_dir(&tasks).unwrap().map(|task| fs::read_to_string(task.unwrap().path().join("schedstat")));
+        figures.map(|figures| figures.unwrap().split(' ').next().unwrap().parse::<f64>().unwrap()).sum()
+    };
+    thread::sleep(Duration::from_secs(1));
+    let before_ns = cpu_ns();
+    thread::sleep(IDLE);
+    let share = (cpu_ns() - before_ns) / IDLE.as_nanos() as f64;
+    child.kill().and_then(|()| child.wait()).unwrap();
+    share
+}
+
+/// The sampled branch's time for one frame, and the main path's median latency, in microseconds.
+fn paced_run(burden_us: f64) -> (f64, f64) {
+    let (stats, burden) = (tempfile::NamedTempFile::new().unwrap(), format!("side_burden.burden={burden_us}"));
+    let mut run = firmware(&["--realtime", "--frames", "150", "--set", &burden]);
+    assert!(run.arg("--stats").arg(stats.path()).status().unwrap().success());
+    let stats: serde_json::Value = serde_json::from_reader(stats).unwrap();
+    let sum = |prefix: &str, figure: &str| -> f64 {
+        let operators = stats["operators"].as_array().unwrap().iter();
+        let named = operators.filter(|operator| operator["name"].as_str().unwrap().starts_with(prefix));
+        named.map(|operator| operator.pointer(figure).unwrap().as_f64().unwrap()).sum()
+    };
+    (sum("side", "/compute_us/mean"), sum("out", "/latency_us/p50"))
+}
+
+fn main() -> ExitCode {
+    if env::var_os(AS_FIRMWARE).is_some() {
+        return lenslet::run(road());
+    }
+    println!("idle: {:.3}% of a core", 100.0 * idle_share());
+
+    // The cases take turns, so that a drift of the machine reaches all of them.
+    let (slowdowns, (usual_us, _)) = ([1.0, 100.0, 1000.0], paced_run(0.0));
+    let rounds = [(); 3].map(|()| slowdowns.map(|times| paced_run(usual_us * (times - 1.0))));
+    let medians = [0, 1, 2].map(|case| {
+        let mut runs = rounds.map(|round| round[case]);
+        runs.sort_by(|one, other| one.1.total_cmp(&other.1));
+        runs[1]
+    });
+    for (times, (branch_us, latency_us)) in slowdowns.into_iter().zip(medians) {
+        let change = 100.0 * (latency_us / medians[0].1 - 1.0);
+        println!(
+            "sampled branch x{times}: {branch_us:.0} us; main path's median latency {latency_us:.0} us ({change:+.1}%)"
+        );
+    }
+    ExitCode::SUCCESS
+}

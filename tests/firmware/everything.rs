@@ -1,0 +1,25 @@
+//! Whatever the compiler accepts must also pass rustc, and run.
+
+use crate::runs::{Site, build};
+
+#[test]
+fn every_function_and_form_builds_and_runs() {
+    let config = include_str!("programs/everything.toml");
+    let reference = xtask::compiler::reference();
+    let functions = reference.lines().filter_map(|line| line.strip_prefix("## ")).filter(|name| *name != "Routing");
+    functions.for_each(|name| assert!(config.contains(&format!("\"{name}\"")), "everything.toml lacks `{name}`"));
+
+    let (program, site) = (build("tests/firmware/programs/everything.toml"), Site::new());
+    for flags in ["--frames 12", "--frames 12 --lockstep", "--frames 12 --cores 0"] {
+        site.run(&program, flags);
+        let stats = site.stats();
+        assert!(stats["operators"].as_array().unwrap().iter().all(|operator| operator["count"] == 12), "{stats:#}");
+        assert_eq!(
+            (&stats["allocations_after_start"], &site.lines("out/counts.jsonl")[11]["count"]),
+            (&0.into(), &11.into())
+        );
+        assert!(site.path("out/frames/000011.png").exists() && site.path("out/masks/000011.png").exists());
+    }
+    let (code, message) = site.attempt(&program, "--input demo:traffic");
+    assert!(code == Some(2) && message.contains("say which"), "{message}");
+}

@@ -1,0 +1,7 @@
+//! Real firmware, built from configs and run as a user would.
+
+mod everything;
+mod flags;
+mod road;
+mod runs;
+mod signals;
