@@ -9,6 +9,7 @@ use lenslet_kernels::{Plane, Point, Size};
 use super::{
     area::Area,
     grid::Grid,
+    shake::{Shake, steadied},
     spread::Evidence,
     surface::Surface,
     tracker::{MAX_GAP, Tracker},
@@ -76,6 +77,7 @@ pub struct ActivityWindow {
     trails: Trails,
     surface: Surface,
     view: View,
+    shake: Shake,
     activity: Activity,
     followed: Option<Duration>,
     seconds_unsurveyed: f32,
@@ -90,15 +92,20 @@ impl ActivityWindow {
         self.trails.clear();
         self.surface.clear();
         self.view.clear();
+        self.shake = Shake::new();
         self.activity.clear(grid);
         (self.followed, self.seconds_unsurveyed, self.seconds_unusual) = (None, SURVEY_SECONDS, 0.0);
     }
 
     fn observe(&mut self, cx: &mut Context<'_>, (blobs, mask, frame): <Self as Reduce>::Input<'_>, seconds: f32) {
         let (grid, half_life) = (self.activity.grid, cx.get(&HALF_LIFE));
-        let [for_mask, for_red, for_green, for_blue] = quarters(cx.scratch());
+        let [for_mask, for_red, for_green, for_blue] = buffers(cx.scratch(), grid);
         let [red, green, blue] = frame.rgb().planes();
-        let (mask, green) = (grid.working(mask.plane(), for_mask), grid.working(green, for_green));
+        let [shrunk, moved] = for_green;
+        let green = grid.working(green, shrunk);
+        let shift = self.shake.measure(green, seconds);
+        let working = |plane, [shrunk, moved]: [_; 2]| steadied(grid.working(plane, shrunk), shift, moved);
+        let (mask, green) = (working(mask.plane(), for_mask), steadied(green, shift, moved));
 
         self.late_frames = if seconds > MAX_GAP { self.late_frames.saturating_add(1) } else { 0 };
         if self.late_frames == 10 {
@@ -120,7 +127,7 @@ impl ActivityWindow {
         if self.seconds_unsurveyed >= SURVEY_SECONDS {
             let seconds = core::mem::take(&mut self.seconds_unsurveyed);
             self.fade(libm::exp2f(-seconds / half_life));
-            self.survey([grid.working(red, for_red), green, grid.working(blue, for_blue)], &clear, seconds);
+            self.survey([working(red, for_red), green, working(blue, for_blue)], &clear, seconds);
         }
     }
 
@@ -154,9 +161,11 @@ impl ActivityWindow {
     }
 }
 
-fn quarters(mut rest: &mut [u8]) -> [&mut [u8]; 4] {
-    let quarter = rest.len() / 4;
-    core::array::from_fn(|_| rest.split_off_mut(..quarter).unwrap_or_default())
+/// For each of four planes, room to shrink it if the `grid` needs that, and room to steady it.
+fn buffers(mut scratch: &mut [u8], grid: Grid) -> [[&mut [u8]; 2]; 4] {
+    let length = grid.picture.area() / (grid.factor * grid.factor);
+    let lengths = [if grid.factor > 1 { length } else { 0 }, length];
+    core::array::from_fn(|_| lengths.map(|length| scratch.split_off_mut(..length).unwrap_or_default()))
 }
 
 impl Reduce for ActivityWindow {
@@ -174,7 +183,7 @@ impl Reduce for ActivityWindow {
             + Surface::bytes(cells)
             + View::bytes(cells)
             + Activity::heap_bytes(shape);
-        Needs::output(shape).state(state).scratch(if working == size { 0 } else { 4 * working.area() })
+        Needs::output(shape).state(state).scratch(if working == size { 4 } else { 8 } * working.area())
     }
 
     fn new(_: &Values, inputs: &[Shape]) -> Self {
@@ -184,6 +193,7 @@ impl Reduce for ActivityWindow {
             trails: Trails::new(cells),
             surface: Surface::new(cells),
             view: View::new(cells),
+            shake: Shake::new(),
             activity: Activity::with_shape(inputs[2]),
             followed: None,
             seconds_unsurveyed: SURVEY_SECONDS,

@@ -12,6 +12,7 @@ mod grid;
 mod outline;
 mod pairs;
 mod regions;
+mod shake;
 mod spread;
 mod surface;
 #[cfg(test)]

@@ -143,6 +143,19 @@ fn follows_a_camera_that_is_re_aimed() {
 }
 
 #[test]
+fn finds_the_road_under_a_shaking_camera() {
+    let (mut graph, mut scene) = (Graph::new(SIZE, &[]), Traffic::new(SIZE, 8));
+    let found = graph.watch_with(5, &[2], |time, frame| {
+        let mut picture = frame.write_rgb(SIZE);
+        scene.render(time, RgbMut::new(picture.planes_mut()));
+        let shift = (SIZE.width as f32 + 0.5 + 3.0 * libm::sinf(11.0 * time.as_secs_f32())) as usize % SIZE.width;
+        (0..SIZE.height).for_each(|y| picture.row_mut(y).into_iter().for_each(|row| row.rotate_left(shift)));
+    });
+    // The verge shakes into the mask, which widens the road a little.
+    assert!(score(&found.road, &scene.road()).iter().all(|&share| share > 0.9));
+}
+
+#[test]
 fn keeps_the_road_when_the_light_changes() {
     let (mut graph, mut scene) = (Graph::new(SIZE, &[]), Traffic::new(SIZE, 5));
     graph.watch(4, &[2], &mut scene);
