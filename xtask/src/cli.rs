@@ -17,6 +17,8 @@ use crate::{
     chores,
     compiler::{self, Pipeline, Rejection},
     firmware::{self, Options},
+    process,
+    vm::Trial,
 };
 
 /// Compiles camera pipelines, described in TOML, into firmware.
@@ -54,6 +56,8 @@ enum Verb {
     Expand(Target),
     /// Print every function that a config can use, with its values
     Operators,
+    /// List this machine's cameras, with their modes, their controls and a line for a config
+    Cameras,
     /// Run the tests, after installing the programs that they need
     Test {
         /// Arguments for `cargo test`
@@ -62,6 +66,13 @@ enum Verb {
     },
     /// Test on 64-bit ARM under emulation, build for bare metal, and check for macOS
     Cross,
+    /// Run the road firmware against Linux's real camera drivers, in a virtual machine
+    Trial {
+        trial: Trial,
+        /// Only a few rounds
+        #[arg(long)]
+        quick: bool,
+    },
 }
 
 #[derive(Debug, Args)]
@@ -104,6 +115,8 @@ impl Verb {
                 print(&format!("{} ({:.1} MB, for {})\n", file.display(), bytes as f64 / 1e6, pipeline.board.name))
             }
             Self::Run { config, flags } => run(config, flags),
+            Self::Cameras => process::run(Command::new(firmware::camera_lister()?).arg("--cameras")),
+            Self::Trial { trial, quick } => trial.run(quick),
             Self::Test { arguments } => chores::test(&arguments),
             Self::Cross => chores::cross(),
         }

@@ -8,6 +8,7 @@ pub mod firmware;
 mod process;
 mod toolchain;
 mod tools;
+mod vm;
 
 use std::path::Path;
 

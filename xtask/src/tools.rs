@@ -45,6 +45,14 @@ pub(crate) const X86_64_LINKER: Tool = Tool {
 pub(crate) const ARM64_EMULATOR: Tool =
     Tool { purpose: "to run ARM tests", packages: &["qemu-user"], is_present: || is_on_path("qemu-aarch64") };
 
+pub(crate) const MODULE_TOOLS: Tool = Tool {
+    purpose: "to build a kernel module",
+    packages: &["gcc", "make", "libelf1"],
+    is_present: || {
+        is_on_path("gcc") && is_on_path("make") && Path::new("/usr/lib/x86_64-linux-gnu/libelf.so.1").exists()
+    },
+};
+
 impl Tool {
     /// Installs it if it is missing, or else says how to.
     pub(crate) fn ensure(&self) -> Result<()> {

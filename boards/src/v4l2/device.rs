@@ -97,8 +97,8 @@ pub(super) struct Code(pub(super) [u8; 4]);
 
 impl fmt::Display for Code {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // The top bit marks a big-endian variant.
-        formatter.pad(String::from_utf8_lossy(&self.0.map(|byte| byte & 0x7f)).trim_end())
+        let (letters, big_endian) = (self.0.map(|byte| byte & 0x7f), if self.0[3] & 0x80 == 0 { "" } else { "-BE" });
+        write!(formatter, "{}{big_endian}", String::from_utf8_lossy(&letters).trim_end())
     }
 }
 

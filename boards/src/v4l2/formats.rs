@@ -71,7 +71,8 @@ impl Granted {
         };
         let range = match (self.range, self.colour_space) {
             (1, _) | (0, JPEG) => Range::Full,
-            (0, _) if matches!(format, Format::Rgb | Format::Bgr) => Range::Full,
+            // The documentation counts grey as Y'CbCr, but the kernel's own test driver fills the whole range.
+            (0, _) if matches!(format, Format::Rgb | Format::Bgr | Format::Grey) => Range::Full,
             _ => Range::Limited,
         };
         RawLayout { format, encoding: Encoding { matrix, range }, size: self.size }

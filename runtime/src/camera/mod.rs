@@ -1,16 +1,21 @@
 //! The source of pictures, whatever they come from.
 
 mod demo;
+mod device;
 mod replay;
 
 use std::time::Duration;
 
+use lenslet_boards::v4l2::names_device;
 use lenslet_core::{About, Binding, Context, Error, Needs, Pace, Reading, Setup, Shape, Source, Value, Values};
 use lenslet_kernels::Size;
 use lenslet_media::read::{Options, Reader};
-use lenslet_operators::{convert::SIZE, payload::RawFrame};
+use lenslet_operators::{
+    convert::{CROP, ROTATE, SIZE},
+    payload::RawFrame,
+};
 
-use self::{demo::Demo, replay::Replay};
+use self::{demo::Demo, device::Device, replay::Replay};
 
 const INPUT: Value<String> =
     Value::path("input", "demo:traffic", "A camera, video, picture, folder, address, `-` or `demo:traffic`");
@@ -18,7 +23,7 @@ const MAX_SIZE: Value<[usize; 2]> =
     Value::size("max_size", [4096, 4096], [1, 16384], "A larger picture is refused, which bounds the memory")
         .binding(Binding::Start);
 const STALL: Value<f32> =
-    Value::number("stall", 10.0, [0.5, 3600.0], "A network camera that is silent this long is connected to afresh")
+    Value::number("stall", 10.0, [0.5, 3600.0], "A camera that is silent this long is opened afresh")
         .unit("s")
         .binding(Binding::Start);
 const FFMPEG_ARGS: Value<String> =
@@ -26,12 +31,31 @@ const FFMPEG_ARGS: Value<String> =
 
 /// Reads pictures in their own size and format. Follow it with [`Convert`](crate::operators::Convert), as a config's
 /// `camera` does.
-pub struct Camera(Box<dyn Reader>);
+pub struct Camera(Input);
+
+enum Input {
+    Media(Box<dyn Reader>),
+    Device(Box<Device>),
+}
 
 impl Source for Camera {
     type Output = RawFrame;
     const ABOUT: About = About::new("camera", "Reads a camera, a file, a network stream or the demo scene")
-        .values(&[INPUT.spec(), SIZE.spec(), MAX_SIZE.spec(), STALL.spec(), FFMPEG_ARGS.spec()])
+        .values(&[
+            INPUT.spec(),
+            SIZE.spec(),
+            MAX_SIZE.spec(),
+            STALL.spec(),
+            FFMPEG_ARGS.spec(),
+            CROP.spec(),
+            ROTATE.spec(),
+            device::RATE.spec(),
+            device::FORMAT.spec(),
+            device::EXPOSURE.spec(),
+            device::GAIN.spec(),
+            device::FOCUS.spec(),
+            device::CONTROLS.spec(),
+        ])
         .blocks();
 
     fn needs(values: &Values) -> Needs {
@@ -43,7 +67,12 @@ impl Source for Camera {
         let input = values.get(&INPUT);
         if let Some(scene) = input.strip_prefix("demo:") {
             let pace = if run.frames.is_some() { Pace::Recorded } else { Pace::Paced };
-            return Ok(Self(Box::new(Demo::open(scene, demo_size(values), pace)?)));
+            return Ok(Self(Input::Media(Box::new(Demo::open(scene, demo_size(values), pace)?))));
+        }
+        if names_device(input) && run.replays > 0 {
+            return Err(Error::input("a camera cannot be played again; leave out --repeat"));
+        } else if names_device(input) {
+            return Ok(Self(Input::Device(Box::new(Device::open(input, values)?))));
         }
         let options = Options {
             max_size: size(values, &MAX_SIZE),
@@ -51,19 +80,26 @@ impl Source for Camera {
             stall: Duration::from_secs_f32(values.get(&STALL)),
             stop: run.stop.clone(),
         };
-        Ok(Self(Replay::open(input, options, run.replays)?))
+        Ok(Self(Input::Media(Replay::open(input, options, run.replays)?)))
     }
 
     fn pace(&self) -> Pace {
-        self.0.pace()
+        if let Input::Media(reader) = &self.0 { reader.pace() } else { Pace::Live }
     }
 
     fn length(&self) -> Option<u64> {
-        self.0.length()
+        if let Input::Media(reader) = &self.0 { reader.length() } else { None }
     }
 
-    fn read(&mut self, _: &mut Context<'_>, frame: &mut RawFrame) -> Result<Reading, Error> {
-        self.0.read(frame)
+    fn read(&mut self, cx: &mut Context<'_>, frame: &mut RawFrame) -> Result<Reading, Error> {
+        match &mut self.0 {
+            Input::Media(reader) => reader.read(frame),
+            Input::Device(device) => Ok(device.read(cx, frame)),
+        }
+    }
+
+    fn reclaim(&mut self, frame: &mut RawFrame) {
+        frame.release();
     }
 }
 

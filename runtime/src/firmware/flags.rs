@@ -17,6 +17,9 @@ pub(super) struct Flags {
     /// Read this camera, video, picture, folder, address, `-` or `demo:traffic` instead
     #[arg(long, value_name = "[SOURCE=]WHAT")]
     pub(super) input: Vec<String>,
+    /// List this machine's cameras, with their modes and controls, and exit
+    #[arg(long)]
+    pub(super) cameras: bool,
     /// Write results into this folder; without one they are discarded
     #[arg(long, value_name = "DIR")]
     pub(super) out: Option<String>,

@@ -4,10 +4,18 @@ mod flags;
 mod layers;
 mod stats;
 
-use std::{process::ExitCode, sync::Arc, time::Instant};
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+    sync::Arc,
+    time::Instant,
+};
 
 use clap::Parser;
-use lenslet_boards::host::{self, Cpus, Host, Signals};
+use lenslet_boards::{
+    host::{self, Cpus, Host, Signals},
+    v4l2,
+};
 use lenslet_core::{Blueprint, Control, Error, Graph, Plan, Platform, Progress, Reason, Report, Started};
 use log::Level;
 
@@ -27,6 +35,10 @@ pub fn run(graph: Graph) -> ExitCode {
 }
 
 fn run_with(graph: Graph, flags: &Flags) -> Result<(), Error> {
+    if flags.cameras {
+        // A reader that leaves early, such as `head`, is no failure.
+        return v4l2::list().map(|list| drop(io::stdout().write_all(list.as_bytes())));
+    }
     host::start_logging(flags::log_level()?, screen::print);
     host::name_panicking_operators();
     if let Some(cap) = flags::simd_cap()? {

@@ -1,19 +1,47 @@
 //! Whether a run needs camera support. A run on files does without, and so without libclang.
 
-use std::{ffi::OsString, fs};
+use std::{ffi::OsString, fs, path::PathBuf};
 
-use crate::compiler::Pipeline;
+use anyhow::Result;
+use lenslet_boards::v4l2::names_device;
+
+use super::{Options, build_source};
+use crate::{board::Board, compiler::Pipeline};
 
 /// Whether the config, the `flags` of a run or a settings file that they name mentions a camera.
 pub fn reads_device(pipeline: &Pipeline, flags: &[OsString]) -> bool {
     let flags: Vec<_> = flags.iter().map(|flag| flag.to_string_lossy()).collect();
     let words: Vec<_> = flags.iter().flat_map(|flag| flag.splitn(2, '=')).collect();
     let files = words.windows(2).filter(|pair| pair[0] == "--settings").filter_map(|pair| fs::read(pair[1]).ok());
-    names_device(&pipeline.rust())
-        || words.iter().any(|word| names_device(word))
-        || files.map(|bytes| String::from_utf8_lossy(&bytes).replace('\0', "")).any(|text| names_device(&text))
+    mentions_device(&pipeline.rust())
+        || words.iter().any(|&word| word == "--cameras" || mentions_device(word))
+        || files.map(|bytes| String::from_utf8_lossy(&bytes).replace('\0', "")).any(|text| mentions_device(&text))
 }
 
-fn names_device(text: &str) -> bool {
-    ["/dev/video", "/dev/v4l", "v4l2:", "--cameras"].iter().any(|sign| text.contains(sign))
+fn mentions_device(text: &str) -> bool {
+    text.split(['"', '\'', '=']).any(names_device)
+}
+
+/// Builds a firmware of no operators, for its `--cameras`. The tool itself has no camera support.
+pub fn camera_lister() -> Result<PathBuf> {
+    let main = "fn main() -> std::process::ExitCode {\n    lenslet::run(lenslet::Graph::new())\n}\n";
+    let options = Options { cameras: true, must_be_static: false };
+    build_source("cameras", crate::checkout(), main, &Board::this_machine(), options)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_camera_is_found_in_a_flag_a_settings_file_or_source_code() {
+        let cameras =
+            ["camera:serial=7", "left=/dev/video2", "input = '/dev/v4l/by-id/x'", r#".set("input", "camera:")"#];
+        assert!(cameras.into_iter().all(mentions_device));
+        assert!(
+            !["camera.input=clip.mp4", "# The camera: on the pole", "rtsp://camera:554"]
+                .into_iter()
+                .any(mentions_device)
+        );
+    }
 }

@@ -13,7 +13,7 @@ use std::{
 
 use anyhow::{Context, Result};
 
-pub use self::devices::reads_device;
+pub use self::devices::{camera_lister, reads_device};
 use self::project::Project;
 use crate::{board::Board, compiler::Pipeline, process, toolchain, tools};
 
@@ -50,15 +50,21 @@ pub fn build_source(name: &str, origin: &Path, main: &str, board: &Board, option
     }
     flags.extend(board.cpu.iter().map(|cpu| format!("-Ctarget-cpu={cpu}")));
 
-    let home =
-        env::var_os("CARGO_TARGET_DIR").map_or_else(|| Ok(crate::checkout().join("target")), std::path::absolute)?;
-    let (projects, builds) = (home.join("firmware/projects"), home.join("firmware/build"));
+    let home = home()?;
+    let (projects, builds) = (home.join("projects"), home.join("build"));
     let project =
         Project::write(&projects, name, origin, main, cameras).context("cannot write the firmware's project")?;
     let mut cargo = toolchain::cargo("build", target)?;
     cargo.arg("--release").arg("--manifest-path").arg(&project.manifest).arg("--target-dir").arg(&builds);
     process::run(cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")))?;
     Ok(builds.join(target).join("release").join(project.package))
+}
+
+/// Where firmware is built.
+pub(crate) fn home() -> Result<PathBuf> {
+    let target =
+        env::var_os("CARGO_TARGET_DIR").map_or_else(|| Ok(crate::checkout().join("target")), std::path::absolute)?;
+    Ok(target.join("firmware"))
 }
 
 /// Copies `program` into `folder` as `name`, even over a running one. Returns the copy and its size.

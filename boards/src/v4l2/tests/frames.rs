@@ -119,6 +119,8 @@ fn the_matrix_and_range_are_those_reported_or_implied() {
             Granted { colour_space, matrix, range, ..granted }.layout(Format::Yuyv).encoding;
         assert_eq!((matrix, range), expected);
     }
+    let grey = |range| Granted { range, ..granted }.layout(Format::Grey).encoding.range;
+    assert_eq!([grey(0), grey(2)], [Range::Full, Range::Limited]);
 }
 
 fn mjpeg_camera(jpeg: Vec<u8>) -> Bench {

@@ -19,8 +19,10 @@ mod tests;
 /// The bound on the frames of [`Convert`], from which the memory of all that follows it is sized.
 pub const SIZE: Value<[usize; 2]> =
     Value::size("size", [640, 480], [1, 8192], "A larger picture is scaled down to fit this, and keeps its shape");
-const CROP: Value<[f32; 4]> = Value::rectangle("crop", "The part of the input to keep, before it is turned");
-const ROTATE: Value<String> = Value::choice("rotate", &["0", "90", "180", "270"], "Degrees to turn it clockwise");
+/// The part of its input that [`Convert`] keeps.
+pub const CROP: Value<[f32; 4]> = Value::rectangle("crop", "The part of the input to keep, before it is turned");
+/// How far [`Convert`] turns its input.
+pub const ROTATE: Value<String> = Value::choice("rotate", &["0", "90", "180", "270"], "Degrees to turn it clockwise");
 const FLIP: Value<String> = Value::choice(
     "flip",
     &["none", "horizontal", "vertical", "both"],
