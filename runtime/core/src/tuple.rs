@@ -27,22 +27,30 @@ impl Header {
 /// A share in one slot of a pool. Its type is checked where streams are joined, so the lanes need not be generic.
 pub(crate) type Handle = Arc<dyn Any + Send + Sync>;
 
-/// The platform's clock at two moments of a tuple's life, in nanoseconds.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Trace {
-    pub(crate) captured_ns: u64,
-    pub(crate) sent_ns: u64,
-}
-
 /// All of a tuple but its payload.
-#[derive(Clone, Copy, Debug)]
+///
+/// It is plain words, and is never put in an enum: those are copied in uneven pieces, which stalls the processor for
+/// longer than the rest of a step takes.
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Mark {
-    pub(crate) header: Header,
-    /// Only traced tuples are timed: a very fast stream would otherwise spend its time reading clocks.
-    pub(crate) trace: Option<Trace>,
+    pub(crate) sequence: u64,
+    pub(crate) time_ns: u64,
+    /// On the platform's clock, as is `sent_ns`.
+    pub(crate) captured_ns: u64,
+    /// Zero unless the tuple is traced. Only those are timed, or a very fast stream would do little but read clocks.
+    pub(crate) sent_ns: u64,
+    pub(crate) generation: u32,
+    pub(crate) source: u32,
 }
 
-#[derive(Clone)]
+impl Mark {
+    #[inline]
+    pub(crate) fn header(&self) -> Header {
+        let Self { sequence, generation, .. } = *self;
+        Header { source: self.source as u16, sequence, time: Duration::from_nanos(self.time_ns), generation }
+    }
+}
+
 pub(crate) struct Tuple {
     pub(crate) mark: Mark,
     /// `None` tells joins that there is no result of this number.

@@ -7,6 +7,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// Crates that handle no pixels and no tuples. Optimised for size, they also build sooner.
+const COLD: [&str; 8] =
+    ["clap_builder", "console", "indicatif", "lenslet", "lenslet-settings", "toml", "toml_parser", "winnow"];
+
 pub(super) struct Project {
     pub(super) package: String,
     pub(super) manifest: PathBuf,
@@ -46,6 +50,7 @@ fn manifest(package: &str, cameras: bool) -> String {
     let runtime = crate::checkout().join("runtime");
     let runtime = serde_json::Value::from(runtime.to_string_lossy());
     let features = if cameras { r#""v4l2""# } else { "" };
+    let small: String = COLD.iter().map(|name| format!("{name}.opt-level = \"s\"\n")).collect();
     format!(
         r#"[package]
 name = "{package}"
@@ -59,6 +64,9 @@ lenslet = {{ path = {runtime}, features = [{features}] }}
 [profile.release]
 panic = "abort"
 strip = true
-"#
+codegen-units = 1
+
+[profile.release.package]
+{small}"#
     )
 }

@@ -7,7 +7,7 @@ use rtrb::{Consumer, Producer, RingBuffer};
 
 use crate::{
     sync::{Doorbell, cell},
-    tuple::Tuple,
+    tuple::{Handle, Mark, Tuple},
 };
 
 /// What happens when the reader is behind.
@@ -77,10 +77,10 @@ impl Sender {
 
     /// Says whether a tuple was dropped.
     #[inline]
-    pub(super) fn send(&mut self, tuple: Tuple) -> bool {
+    pub(super) fn send(&mut self, mark: &Mark, payload: Option<Handle>) -> bool {
         let dropped = match &mut self.0 {
-            Sending::Ring { ring, .. } => ring.push(tuple).is_err(),
-            Sending::Cell(cell) => cell.put(tuple).is_some(),
+            Sending::Ring { ring, .. } => ring.is_full() || ring.push(Tuple { mark: *mark, payload }).is_err(),
+            Sending::Cell(cell) => cell.put(Tuple { mark: *mark, payload }).is_some(),
         };
         self.1.wake();
         dropped
@@ -111,14 +111,22 @@ impl Receiver {
         }
     }
 
+    /// Moves the next tuple, if there is one, into `mark` and `payload`.
     #[inline]
-    pub(super) fn receive(&mut self) -> Option<Tuple> {
-        let tuple = match &mut self.0 {
-            Receiving::Ring(ring) => ring.pop().ok(),
-            Receiving::Cell(cell) => cell.take(),
-        }?;
+    pub(super) fn receive(&mut self, mark: &mut Mark, payload: &mut Option<Handle>) -> bool {
+        match &mut self.0 {
+            Receiving::Ring(ring) => {
+                let Ok(next) = ring.peek() else { return false };
+                *mark = next.mark;
+                *payload = ring.pop().ok().and_then(|tuple| tuple.payload);
+            }
+            Receiving::Cell(cell) => {
+                let Some(tuple) = cell.take() else { return false };
+                (*mark, *payload) = (tuple.mark, tuple.payload);
+            }
+        }
         self.1.wake();
-        Some(tuple)
+        true
     }
 
     /// Whether the writer has gone, and left nothing.

@@ -21,10 +21,11 @@ pub(super) enum Role {
 
 pub(super) struct Inlet {
     /// `None` once the stage has finished.
-    pub(super) receiver: Option<Receiver>,
-    pub(super) role: Role,
-    /// Of the tuple that was received and is not yet used up.
-    pub(super) head: Option<Mark>,
+    receiver: Option<Receiver>,
+    role: Role,
+    /// Whether `mark` is that of a tuple that is not yet used up.
+    has_head: bool,
+    mark: Mark,
     pub(super) unpaired: Drops,
 }
 
@@ -33,16 +34,18 @@ impl Inlet {
         if let Some(receiver) = self.receiver.as_mut().filter(|receiver| receiver.has_tuple()) {
             // The pool allows for one payload here, so the old one goes first.
             *payload = None;
-            *payload = receiver.receive().and_then(|tuple| tuple.payload);
+            receiver.receive(&mut self.mark, payload);
         }
     }
 }
 
 pub(super) enum Gathered {
     /// The payloads are in place, until [`Inlets::consume`].
-    Ready(Mark),
-    /// A tuple without a partner was dropped. If it was the lead port's, readers must hear that it has no result.
-    Unpaired(Option<Mark>),
+    Ready,
+    /// The lead port's tuple found no partner, and readers must hear that it has no result.
+    LeadUnpaired,
+    /// Another port's tuple found no partner.
+    Unpaired,
     Waiting,
     Ended,
 }
@@ -51,44 +54,53 @@ pub(super) struct Inlets {
     pub(super) ports: Vec<Inlet>,
     /// Apart from the ports, so that a function can borrow them as a slice.
     pub(super) payloads: Vec<Option<Handle>>,
+    /// The first port that drives.
+    lead: usize,
     pairing: Pairing,
     live: bool,
 }
 
 impl Inlets {
     pub(super) fn new(pairing: Pairing, live: bool) -> Self {
-        Self { ports: Vec::new(), payloads: Vec::new(), pairing, live }
+        Self { ports: Vec::new(), payloads: Vec::new(), lead: 0, pairing, live }
     }
 
-    pub(super) fn add(&mut self, inlet: Inlet) {
-        self.ports.push(inlet);
+    pub(super) fn add(&mut self, receiver: Receiver, role: Role, unpaired: Drops) {
+        self.ports.push(Inlet { receiver: Some(receiver), role, has_head: false, mark: Mark::default(), unpaired });
         self.payloads.push(None);
+        self.lead = self.ports.iter().position(|port| port.role == Role::Drives).unwrap_or(0);
+    }
+
+    /// That of the lead port's last tuple.
+    #[inline]
+    pub(super) fn mark(&self) -> &Mark {
+        &self.ports[self.lead].mark
     }
 
     #[inline]
     pub(super) fn gather(&mut self) -> Gathered {
         let mut missing = false;
         for (port, payload) in self.ports.iter_mut().zip(&mut self.payloads) {
-            if let (Role::Drives, None, Some(receiver)) = (port.role, &port.head, &mut port.receiver) {
-                match receiver.receive() {
-                    Some(tuple) => (port.head, *payload) = (Some(tuple.mark), tuple.payload),
-                    None if receiver.has_ended() => return Gathered::Ended,
-                    None => missing = true,
+            if let (Role::Drives, false, Some(receiver)) = (port.role, port.has_head, &mut port.receiver) {
+                port.has_head = receiver.receive(&mut port.mark, payload);
+                if !port.has_head && receiver.has_ended() {
+                    return Gathered::Ended;
                 }
+                missing |= !port.has_head;
             }
         }
-        match &self.ports[..] {
-            [Inlet { head: Some(mark), .. }] => Gathered::Ready(*mark),
-            [_] => Gathered::Waiting,
-            _ if missing => self.relieve(),
-            _ => self.join(),
+        match (self.ports.len(), missing) {
+            (1, false) => Gathered::Ready,
+            (1, true) => Gathered::Waiting,
+            (_, false) => self.join(),
+            (_, true) => self.relieve(),
         }
     }
 
     #[inline]
     pub(super) fn consume(&mut self) {
         for (port, payload) in self.ports.iter_mut().zip(&mut self.payloads) {
-            if port.head.take().is_some() {
+            if core::mem::take(&mut port.has_head) {
                 *payload = None;
             }
         }
@@ -106,29 +118,26 @@ impl Inlets {
 
     /// Every driving port has a tuple: fires if they belong together, or else drops the oldest.
     fn join(&mut self) -> Gathered {
-        let (pairing, heads) = (self.pairing, self.ports.iter().enumerate());
-        let heads = heads.filter_map(|(index, port)| Some((index, port.head?)));
-        let position = |mark: Mark| match pairing {
-            Pairing::Sequence => u128::from(mark.header.sequence),
-            Pairing::Time(_) => mark.header.time.as_nanos(),
+        let (position, slack): (fn(&Mark) -> u64, _) = match self.pairing {
+            Pairing::Sequence => (|mark| mark.sequence, 0),
+            Pairing::Time(tolerance) => (|mark| mark.time_ns, tolerance.as_nanos() as u64),
         };
-        let slack = if let Pairing::Time(tolerance) = pairing { tolerance.as_nanos() } else { 0 };
-        let newest = heads.clone().map(|(_, mark)| position(mark)).max().unwrap_or(0);
-        if let Some((index, _)) = heads.clone().find(|(_, mark)| position(*mark) + slack < newest) {
-            return self.drop_head(index);
+        let heads = || self.ports.iter().filter(|port| port.has_head).map(|port| &port.mark);
+        let newest = heads().map(position).fold(0, u64::max);
+        if let Some(old) = self.ports.iter().position(|port| port.has_head && newest - position(&port.mark) > slack) {
+            return self.drop_head(old);
         }
-        let Some((_, mut lead)) = heads.clone().next() else { return Gathered::Ended };
-        if let Some(trace) = &mut lead.trace {
+        if self.mark().sent_ns != 0 {
             // Waiting for a partner is the partner's latency, not this operator's wait.
-            trace.sent_ns = heads.filter_map(|(_, mark)| mark.trace).map(|trace| trace.sent_ns).fold(0, u64::max);
+            self.ports[self.lead].mark.sent_ns = heads().map(|mark| mark.sent_ns).fold(0, u64::max);
         }
         self.refresh(Role::Latest);
-        Gathered::Ready(lead)
+        Gathered::Ready
     }
 
     /// While one camera is away, the others must not be held up by its join.
     fn relieve(&mut self) -> Gathered {
-        let backed_up = |port: &Inlet| port.head.is_some() && port.receiver.as_ref().is_some_and(Receiver::is_full);
+        let backed_up = |port: &Inlet| port.has_head && port.receiver.as_ref().is_some_and(Receiver::is_full);
         match self.pairing {
             Pairing::Time(_) if self.live => {
                 self.ports.iter().position(backed_up).map_or(Gathered::Waiting, |index| self.drop_head(index))
@@ -138,8 +147,8 @@ impl Inlets {
     }
 
     fn drop_head(&mut self, index: usize) -> Gathered {
-        let leads = self.ports[..index].iter().all(|port| port.role != Role::Drives);
+        self.ports[index].has_head = false;
         self.ports[index].unpaired.count += u64::from(self.payloads[index].take().is_some());
-        Gathered::Unpaired(self.ports[index].head.take().filter(|_| leads))
+        if index == self.lead { Gathered::LeadUnpaired } else { Gathered::Unpaired }
     }
 }

@@ -3,14 +3,7 @@
 use alloc::string::String;
 
 use super::Platform;
-use crate::{Function, OperatorReport, stats::Histogram, tuple::Trace};
-
-/// The clocks as a traced call began.
-pub(super) struct Begun {
-    trace: Trace,
-    now_ns: u64,
-    cpu_ns: u64,
-}
+use crate::{Function, OperatorReport, stats::Histogram, tuple::Mark};
 
 pub(super) struct Meter {
     pub(super) count: u64,
@@ -18,6 +11,9 @@ pub(super) struct Meter {
     pub(super) faults: u64,
     /// What two readings of the processor clock differ by with nothing between them.
     clock_cost_ns: u64,
+    /// The clocks as the last traced call began.
+    began_ns: u64,
+    began_cpu_ns: u64,
     compute: Histogram,
     wait: Histogram,
     latency: Histogram,
@@ -27,35 +23,45 @@ impl Meter {
     pub(super) fn new(platform: &dyn Platform) -> Self {
         let costs = (0..8).map(|_| platform.cpu_ns().abs_diff(platform.cpu_ns()));
         let (compute, wait, latency) = (Histogram::new(), Histogram::new(), Histogram::new());
-        Self { count: 0, overflows: 0, faults: 0, clock_cost_ns: costs.min().unwrap_or(0), compute, wait, latency }
+        Self {
+            count: 0,
+            overflows: 0,
+            faults: 0,
+            clock_cost_ns: costs.min().unwrap_or(0),
+            began_ns: 0,
+            began_cpu_ns: 0,
+            compute,
+            wait,
+            latency,
+        }
     }
 
+    /// Before a call on the tuple of `mark`.
     #[inline]
-    pub(super) fn begin(trace: Option<Trace>, platform: &dyn Platform) -> Option<Begun> {
-        trace.map(|trace| Begun { trace, now_ns: platform.now_ns(), cpu_ns: platform.cpu_ns() })
+    pub(super) fn begin(&mut self, mark: &Mark, platform: &dyn Platform) {
+        if mark.sent_ns != 0 {
+            (self.began_ns, self.began_cpu_ns) = (platform.now_ns(), platform.cpu_ns());
+        }
     }
 
-    /// Counts a call, and gives the trace for its result.
+    /// Counts the call, and stamps `mark` for its result.
     #[inline]
-    pub(super) fn end(&mut self, begun: Option<Begun>, platform: &dyn Platform) -> Option<Trace> {
+    pub(super) fn end(&mut self, mark: &mut Mark, platform: &dyn Platform) {
         self.count += 1;
-        begun.map(|begun| self.time(&begun, platform))
-    }
-
-    fn time(&mut self, Begun { trace, now_ns, cpu_ns }: &Begun, platform: &dyn Platform) -> Trace {
-        self.time_compute(*cpu_ns, platform);
-        let sent_ns = platform.now_ns();
-        self.wait.record(now_ns.saturating_sub(trace.sent_ns));
-        self.time_latency(Trace { sent_ns, ..*trace })
+        if mark.sent_ns != 0 {
+            self.time_compute(self.began_cpu_ns, platform);
+            self.wait.record(self.began_ns.saturating_sub(mark.sent_ns));
+            self.stamp(mark, platform);
+        }
     }
 
     pub(super) fn time_compute(&mut self, since_cpu_ns: u64, platform: &dyn Platform) {
         self.compute.record(platform.cpu_ns().saturating_sub(since_cpu_ns + self.clock_cost_ns));
     }
 
-    pub(super) fn time_latency(&mut self, trace: Trace) -> Trace {
-        self.latency.record(trace.sent_ns.saturating_sub(trace.captured_ns));
-        trace
+    pub(super) fn stamp(&mut self, mark: &mut Mark, platform: &dyn Platform) {
+        mark.sent_ns = platform.now_ns().max(1);
+        self.latency.record(mark.sent_ns.saturating_sub(mark.captured_ns));
     }
 
     pub(super) fn report(&self, name: String, function: &Function) -> OperatorReport {

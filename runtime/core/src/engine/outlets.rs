@@ -3,7 +3,10 @@
 use alloc::vec::Vec;
 
 use super::edge::Sender;
-use crate::{Drops, Reason, tuple::Tuple};
+use crate::{
+    Drops, Reason,
+    tuple::{Handle, Mark},
+};
 
 pub(super) struct Outlet {
     /// `None` once either end has finished.
@@ -16,13 +19,15 @@ pub(super) struct Outlet {
 }
 
 impl Outlet {
-    #[inline]
-    fn send(&mut self, tuple: Tuple) {
-        if (self.carries_gaps || tuple.payload.is_some()) && self.sender.as_mut().is_some_and(|edge| edge.send(tuple)) {
+    #[inline(always)]
+    fn send(&mut self, mark: &Mark, payload: Option<Handle>) {
+        let sender = self.sender.as_mut().filter(|_| self.carries_gaps || payload.is_some());
+        if sender.is_some_and(|sender| sender.send(mark, payload)) {
             self.count_drop();
         }
     }
 
+    #[cold]
     fn count_drop(&mut self) {
         self.drops.count += 1;
         let Drops { from, to, reason, count } = &self.drops;
@@ -60,10 +65,10 @@ impl Outlets {
     }
 
     #[inline]
-    pub(super) fn send(&mut self, tuple: Tuple) {
+    pub(super) fn send(&mut self, mark: &Mark, payload: Option<Handle>) {
         if let Some((last, others)) = self.0.split_last_mut() {
-            others.iter_mut().for_each(|outlet| outlet.send(tuple.clone()));
-            last.send(tuple);
+            others.iter_mut().for_each(|outlet| outlet.send(mark, payload.clone()));
+            last.send(mark, payload);
         }
     }
 

@@ -8,11 +8,7 @@ use core::{
 };
 
 use super::{Progress, control::Tuning, lane::Surroundings, meter::Meter};
-use crate::{
-    Context, Error, Header, Reading,
-    graph::function::Read,
-    tuple::{Mark, Trace},
-};
+use crate::{Context, Error, Reading, graph::function::Read, tuple::Mark};
 
 /// The longest sleep between looks at the request to stop.
 const STOP_POLL: Duration = Duration::from_millis(100);
@@ -21,7 +17,8 @@ const TRACE_INTERVAL_NS: u64 = 1_000_000;
 const MAX_TRACE_STRIDE: u64 = 4096;
 
 pub(super) enum Fetched {
-    Tuple(Mark),
+    /// Its mark is the feed's.
+    Tuple,
     Nothing,
     End,
 }
@@ -59,8 +56,8 @@ impl Tracer {
 
 pub(super) struct Feed {
     pub(super) source: Box<dyn Read>,
-    /// Of the next tuple, except that its time is still the last one's.
-    pub(super) header: Header,
+    /// Of the last tuple.
+    pub(super) mark: Mark,
     pub(super) limit: Option<u64>,
     pub(super) generation: Arc<AtomicU32>,
     pub(super) progress: Arc<Progress>,
@@ -83,11 +80,12 @@ impl Feed {
         if around.stop.is_requested() || self.limit.is_some_and(|limit| meter.count >= limit) {
             return Ok(Fetched::End);
         }
-        self.header.generation = self.generation.load(Ordering::Acquire);
-        tuning.advance(self.header.generation);
+        self.mark.sequence = meter.count + meter.faults;
+        self.mark.generation = self.generation.load(Ordering::Acquire);
+        tuning.advance(self.mark.generation);
 
         let cpu_ns = self.tracer.traces_next(around).then(|| around.platform.cpu_ns());
-        let mut cx = Context::new(self.header, tuning.values(), &mut around.scratch);
+        let mut cx = Context::new(self.mark.header(), tuning.values(), &mut around.scratch);
         let reading = self.source.read(&mut cx, output)?;
         meter.overflows += cx.overflows() as u64;
         if let (Some(cpu_ns), Reading::At(_) | Reading::Aged(_)) = (cpu_ns, reading) {
@@ -97,36 +95,34 @@ impl Feed {
         let mut age_ns = 0;
         match reading {
             Reading::At(time) if self.progress.live && !self.wait_for(time, around) => return Ok(Fetched::End),
-            Reading::At(time) => self.header.time = time,
+            Reading::At(time) => self.mark.time_ns = time.as_nanos().try_into().unwrap_or(u64::MAX),
             Reading::Aged(age) => {
-                age_ns = age.as_nanos() as u64;
-                let captured_ns = around.platform.now_ns().saturating_sub(age_ns).saturating_sub(self.epoch_ns);
-                self.header.time = self.header.time.max(Duration::from_nanos(captured_ns));
+                age_ns = age.as_nanos().try_into().unwrap_or(u64::MAX);
+                let time_ns = around.platform.now_ns().saturating_sub(age_ns).saturating_sub(self.epoch_ns);
+                self.mark.time_ns = self.mark.time_ns.max(time_ns);
             }
             Reading::Lost(tuples) => {
                 meter.faults += u64::from(tuples);
-                self.header.sequence += u64::from(tuples);
                 return Ok(Fetched::Nothing);
             }
             Reading::NotYet => return Ok(Fetched::Nothing),
             Reading::End => return Ok(Fetched::End),
         }
 
-        let trace = cpu_ns.map(|_| {
-            let sent_ns = around.platform.now_ns();
-            meter.time_latency(Trace { captured_ns: sent_ns.saturating_sub(age_ns), sent_ns })
-        });
-        let mark = Mark { header: self.header, trace };
-        self.header.sequence += 1;
+        self.mark.sent_ns = 0;
+        if cpu_ns.is_some() {
+            self.mark.captured_ns = around.platform.now_ns().saturating_sub(age_ns);
+            meter.stamp(&mut self.mark, &*around.platform);
+        }
         meter.count += 1;
         self.progress.set(meter.count);
-        Ok(Fetched::Tuple(mark))
+        Ok(Fetched::Tuple)
     }
 
     /// Sleeps until the tuple of `time` is due. Says whether the run goes on.
     fn wait_for(&mut self, time: Duration, around: &Surroundings) -> bool {
         let (first_ns, first_time) = *self.first.get_or_insert_with(|| (around.platform.now_ns(), time));
-        let due = Duration::from_nanos(first_ns) + time.saturating_sub(first_time);
+        let due = Duration::from_nanos(first_ns).saturating_add(time.saturating_sub(first_time));
         while !around.stop.is_requested() {
             match due.saturating_sub(Duration::from_nanos(around.platform.now_ns())) {
                 Duration::ZERO => return true,

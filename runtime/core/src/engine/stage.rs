@@ -12,10 +12,10 @@ use super::{
     source::{Feed, Fetched},
 };
 use crate::{
-    Context, Error, Function, Header, Outcome, Report,
+    Context, Error, Function, Outcome, Report,
     graph::function::{Work, Write},
     sync::Pool,
-    tuple::{Mark, Tuple},
+    tuple::Mark,
 };
 
 pub(super) type Payloads = Pool<dyn Any + Send + Sync>;
@@ -34,8 +34,7 @@ pub(super) struct Worker {
     pub(super) functions: Vec<Box<dyn Work>>,
     /// The number of the next result, if it numbers them afresh.
     pub(super) next_number: Option<u64>,
-    /// For what it gives at the end of the stream.
-    pub(super) last: Option<Header>,
+    pub(super) has_begun: bool,
 }
 
 pub(super) struct Writer {
@@ -87,8 +86,8 @@ impl Stage {
             }
             let output = self.pool.claim().ok_or_else(pool_is_empty)?;
             return Ok(match feed.fetch(output, &mut self.tuning, &mut self.meter, around)? {
-                Fetched::Tuple(mark) => {
-                    self.outlets.send(Tuple { mark, payload: Some(self.pool.share()) });
+                Fetched::Tuple => {
+                    self.outlets.send(&feed.mark, Some(self.pool.share()));
                     Step::Fired
                 }
                 Fetched::Nothing => Step::Polled,
@@ -97,70 +96,65 @@ impl Stage {
         }
         match self.inlets.gather() {
             Gathered::Waiting => return Ok(Step::Idle),
-            Gathered::Ready(mark) => self.fire(mark, around)?,
-            Gathered::Unpaired(Some(mark)) if !matches!(self.body, Body::Work(Worker { next_number: Some(_), .. })) => {
-                self.outlets.send(Tuple { mark, payload: None });
-            }
-            Gathered::Unpaired(_) => {}
+            Gathered::Ready => self.fire(around)?,
+            Gathered::LeadUnpaired => self.give(Outcome::Nothing, &mut { *self.inlets.mark() })?,
+            Gathered::Unpaired => {}
             Gathered::Ended => return self.finish(around),
         }
         Ok(Step::Fired)
     }
 
     #[inline]
-    fn fire(&mut self, mark: Mark, around: &mut Surroundings) -> Result<(), Error> {
-        let switched = self.tuning.advance(mark.header.generation);
-        let platform = &*around.platform;
-        let mut cx = Context::new(mark.header, self.tuning.values(), &mut around.scratch);
+    fn fire(&mut self, around: &mut Surroundings) -> Result<(), Error> {
+        let (mark, platform) = (&mut { *self.inlets.mark() }, &*around.platform);
+        let switched = self.tuning.advance(mark.generation);
+        let mut cx = Context::new(mark.header(), self.tuning.values(), &mut around.scratch);
+        self.meter.begin(mark, platform);
         match &mut self.body {
             Body::Work(worker) => {
                 let function = &mut worker.functions[self.tuning.active()];
                 if switched {
                     function.reset();
                 }
-                let output = self.pool.claim().ok_or_else(pool_is_empty)?;
-                let begun = Meter::begin(mark.trace, platform);
-                let outcome = function.call(&mut cx, &self.inlets.payloads, output);
-                let trace = outcome.map_or(mark.trace, |_| self.meter.end(begun, platform));
-                self.meter.overflows += cx.overflows() as u64;
-                worker.last = Some(mark.header);
+                let outcome =
+                    function.call(&mut cx, &self.inlets.payloads, self.pool.claim().ok_or_else(pool_is_empty)?);
+                if outcome.is_some() {
+                    self.meter.end(mark, platform);
+                    self.meter.overflows += cx.overflows() as u64;
+                }
+                worker.has_begun = true;
                 if outcome != Some(Outcome::More) {
                     self.inlets.consume();
                 }
-                return self.give(outcome.unwrap_or(Outcome::Nothing), Mark { trace, ..mark });
+                return self.give(outcome.unwrap_or(Outcome::Nothing), mark);
             }
             Body::Sink(writer) => {
-                let begun = Meter::begin(mark.trace, platform);
                 if let Some(written) = writer.sink.write(&mut cx, &self.inlets.payloads) {
-                    self.meter.end(begun, platform);
+                    self.meter.end(mark, platform);
                     self.meter.overflows += cx.overflows() as u64;
                     self.meter.faults += u64::from(written.is_err());
                     writer.survive(written, &self.name)?;
                 }
             }
-            Body::Ground if self.inlets.payloads[0].is_some() => {
-                self.meter.end(Meter::begin(mark.trace, platform), platform);
-            }
-            Body::Entrance | Body::Copy => {
+            Body::Entrance | Body::Copy | Body::Ground | Body::Source(_) => {
                 let payload = self.inlets.payloads[0].take();
-                let trace = payload
-                    .as_ref()
-                    .map_or(mark.trace, |_| self.meter.end(Meter::begin(mark.trace, platform), platform));
-                self.outlets.send(Tuple { mark: Mark { trace, ..mark }, payload });
+                if payload.is_some() {
+                    self.meter.end(mark, platform);
+                }
+                self.outlets.send(mark, payload);
             }
-            Body::Ground | Body::Source(_) => {}
         }
         self.inlets.consume();
         Ok(())
     }
 
     /// Sends what a worker left in the payload last claimed.
-    #[inline]
-    fn give(&mut self, outcome: Outcome, mut mark: Mark) -> Result<(), Error> {
+    #[inline(always)]
+    fn give(&mut self, outcome: Outcome, mark: &mut Mark) -> Result<(), Error> {
         match (&mut self.body, outcome) {
             (Body::Work(Worker { next_number: Some(_), .. }), Outcome::Nothing) => return Ok(()),
             (Body::Work(Worker { next_number: Some(next), .. }), _) => {
-                mark.header.sequence = *next;
+                mark.sequence = *next;
                 *next += 1;
             }
             (_, Outcome::More) => {
@@ -168,21 +162,21 @@ impl Stage {
             }
             _ => {}
         }
-        self.outlets.send(Tuple { mark, payload: (outcome != Outcome::Nothing).then(|| self.pool.share()) });
+        self.outlets.send(mark, (outcome != Outcome::Nothing).then(|| self.pool.share()));
         Ok(())
     }
 
     /// Gives what a worker still holds, one result a step, numbered after its last input.
     #[cold]
     fn finish(&mut self, around: &mut Surroundings) -> Result<Step, Error> {
-        let Body::Work(Worker { functions, last: Some(last), .. }) = &mut self.body else { return Ok(Step::Ended) };
-        last.sequence += 1;
-        let mark = Mark { header: *last, trace: None };
-        let mut cx = Context::new(mark.header, self.tuning.values(), &mut around.scratch);
+        let Body::Work(Worker { functions, has_begun: true, .. }) = &mut self.body else { return Ok(Step::Ended) };
+        let last = self.inlets.mark();
+        let mut mark = Mark { sequence: last.sequence + 1, sent_ns: 0, ..*last };
+        let mut cx = Context::new(mark.header(), self.tuning.values(), &mut around.scratch);
         let outcome = functions[self.tuning.active()].finish(&mut cx, self.pool.claim().ok_or_else(pool_is_empty)?);
         self.meter.overflows += cx.overflows() as u64;
         if outcome != Outcome::Nothing {
-            self.give(outcome, mark)?;
+            self.give(outcome, &mut mark)?;
         }
         Ok(if outcome == Outcome::More { Step::Fired } else { Step::Ended })
     }

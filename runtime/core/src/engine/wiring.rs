@@ -5,7 +5,7 @@ use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
 use super::{
     Control, Lane, Platform, Progress, Pulse, Started,
     edge::{self, Carriage, FarLane},
-    inlets::{Inlet, Inlets, Role},
+    inlets::{Inlets, Role},
     lane::{Seat, Surroundings},
     meter::Meter,
     outlets::{Outlet, Outlets},
@@ -14,9 +14,10 @@ use super::{
     start::{Opened, lane_name},
 };
 use crate::{
-    Drops, Edge, Header, Kind, Place, Plan, Policy, Reason, Run,
+    Drops, Edge, Kind, Place, Plan, Policy, Reason, Run,
     graph::function::{Instance, Read},
     sync::Doorbell,
+    tuple::Mark,
 };
 
 #[derive(Clone, Copy, Default)]
@@ -130,7 +131,7 @@ impl<'a> Wiring<'a> {
             }
         }
         let next_number = self.plan.blueprint.nodes[index].renumbers().then_some(0);
-        Body::Work(Worker { functions, next_number, last: None })
+        Body::Work(Worker { functions, next_number, has_begun: false })
     }
 
     fn feed(&mut self, index: usize, source: Box<dyn Read>, live: bool) -> Feed {
@@ -139,7 +140,7 @@ impl<'a> Wiring<'a> {
         self.started.progress.push(progress.clone());
         Feed {
             source,
-            header: Header { source: place as u16, ..Header::default() },
+            mark: Mark { source: place as u32, ..Mark::default() },
             limit,
             generation: self.started.control.generation.clone(),
             progress,
@@ -221,7 +222,7 @@ impl<'a> Wiring<'a> {
         let drops = Drops { from, to, reason: link.reason, count: 0 };
         let unpaired = Drops { reason: Reason::Unpaired, ..drops.clone() };
         let Link { role, carries_gaps, outlives_reader, .. } = *link;
-        self.seat_at(reader).stage.inlets.add(Inlet { receiver: Some(receiver), role, head: None, unpaired });
+        self.seat_at(reader).stage.inlets.add(receiver, role, unpaired);
         let seat = self.seat_at(writer);
         seat.stage.outlets.0.push(Outlet { sender: Some(sender), carries_gaps, outlives_reader, drops });
         if writer.lane == reader.lane && role == Role::Drives {

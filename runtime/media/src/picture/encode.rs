@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use jpeg_encoder::{ImageBuffer, JpegColorType, rgb_to_ycbcr};
 use lenslet_core::Error;
 use lenslet_kernels::{PlaneMut, Size, convert::pack_rgb};
 use lenslet_operators::{
@@ -67,16 +68,47 @@ impl Packed {
     }
 
     fn encode_jpeg(&self, quality: u8, file: &mut Vec<u8>) -> Encoded {
-        use jpeg_encoder::{ColorType, Encoder};
-        let colours = if self.is_grey { ColorType::Luma } else { ColorType::Rgb };
         let (width, height) = (self.size.width.try_into()?, self.size.height.try_into()?);
-        Ok(Encoder::new(file, quality).encode(&self.samples, width, height, colours)?)
+        Ok(jpeg_encoder::Encoder::new(file, quality).encode_image(JpegRows { picture: self, width, height })?)
     }
 
     fn encode_pnm(&self, file: &mut Vec<u8>) -> Encoded {
         let mark = if self.is_grey { "P5" } else { "P6" };
         writeln!(file, "{mark}\n{} {}\n255", self.size.width, self.size.height)?;
         Ok(file.write_all(&self.samples)?)
+    }
+}
+
+/// The encoder's own `encode` links a copy of itself for each of nine layouts, which is 350 kB of firmware.
+struct JpegRows<'a> {
+    picture: &'a Packed,
+    width: u16,
+    height: u16,
+}
+
+impl ImageBuffer for JpegRows<'_> {
+    fn get_jpeg_color_type(&self) -> JpegColorType {
+        if self.picture.is_grey { JpegColorType::Luma } else { JpegColorType::Ycbcr }
+    }
+
+    fn width(&self) -> u16 {
+        self.width
+    }
+
+    fn height(&self) -> u16 {
+        self.height
+    }
+
+    fn fill_buffers(&self, y: u16, [luma, blue, red, _]: &mut [Vec<u8>; 4]) {
+        let bytes = self.picture.samples.len() / usize::from(self.height);
+        let row = &self.picture.samples[usize::from(y) * bytes..][..bytes];
+        if self.picture.is_grey {
+            return luma.extend_from_slice(row);
+        }
+        let pixels = row.as_chunks().0.iter().map(|&[r, g, b]| rgb_to_ycbcr(r, g, b));
+        luma.extend(pixels.clone().map(|pixel| pixel.0));
+        blue.extend(pixels.clone().map(|pixel| pixel.1));
+        red.extend(pixels.map(|pixel| pixel.2));
     }
 }
 
