@@ -77,7 +77,7 @@ impl PayloadType {
             name: T::NAME,
             id: TypeId::of::<T>(),
             bytes: |shape| size_of::<T>() + T::heap_bytes(shape),
-            make: |shape| Arc::new(T::with_shape(shape)),
+            make: |shape| Handle::new(Arc::new(T::with_shape(shape))),
         }
     }
 

@@ -1,7 +1,8 @@
 //! What travels along an edge: a header and a counted handle, never the payload itself.
 
-use alloc::sync::Arc;
 use core::{any::Any, time::Duration};
+
+use crate::sync::Counted;
 
 /// Where and when a tuple began. Results keep the header of their first input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,7 +26,7 @@ impl Header {
 }
 
 /// A share in one slot of a pool. Its type is checked where streams are joined, so the lanes need not be generic.
-pub(crate) type Handle = Arc<dyn Any + Send + Sync>;
+pub(crate) type Handle = Counted<dyn Any + Send + Sync>;
 
 /// All of a tuple but its payload.
 ///

@@ -7,13 +7,16 @@ mod primitives {
         cell::UnsafeCell,
         sync::{
             Arc,
-            atomic::{AtomicU32, Ordering},
+            atomic::{AtomicU32, Ordering, fence},
         },
     };
 }
 
 #[path = "../src/sync/cell.rs"]
 mod cell;
+#[path = "../src/sync/counted.rs"]
+#[expect(unreachable_pub, reason = "the library's hidden methods name it")]
+mod counted;
 #[path = "../src/sync/doorbell.rs"]
 #[expect(unreachable_pub, reason = "the library exports `Parker`")]
 mod doorbell;
@@ -22,6 +25,7 @@ mod pool;
 
 use std::time::Duration;
 
+use counted::Counted;
 use doorbell::{Doorbell, Parker};
 use loom::{
     sync::{Condvar, Mutex},
@@ -103,8 +107,8 @@ unsafe impl Sync for Slot {}
 #[test]
 fn a_pool_behind_a_cell_never_runs_dry_nor_rewrites_what_is_read() {
     loom::model(|| {
-        let mut pool = Pool::new((0..3).map(|_| Arc::new(Slot(UnsafeCell::new(0)))).collect());
-        let (mut writer, mut reader) = cell::new::<(u32, Arc<Slot>)>();
+        let mut pool = Pool::new((0..3).map(|_| Counted::new(Arc::new(Slot(UnsafeCell::new(0))))).collect());
+        let (mut writer, mut reader) = cell::new::<(u32, Counted<Slot>)>();
         let reading = thread::spawn(move || {
             let mut held = None;
             for _ in 0..2 {

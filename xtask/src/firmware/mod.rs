@@ -48,6 +48,8 @@ pub fn build_source(name: &str, origin: &Path, main: &str, board: &Board, option
     if is_linux && (*target != host || (tools::STATIC_LIBC.is_present)()) {
         flags.push("-Ctarget-feature=+crt-static".into());
     }
+    // A panic aborts, and a stripped program could name no frames of a backtrace.
+    flags.extend(is_linux.then(|| "-Cforce-unwind-tables=no".into()));
     flags.extend(board.cpu.iter().map(|cpu| format!("-Ctarget-cpu={cpu}")));
 
     let home = home()?;

@@ -15,6 +15,7 @@ pub(super) struct Surroundings {
     pub(super) doorbell: Arc<Doorbell>,
     pub(super) scratch: Box<[u8]>,
     pub(super) stop: Stop,
+    pub(super) pulse: Arc<Pulse>,
 }
 
 pub(super) struct Seat {
@@ -99,7 +100,7 @@ impl Lane {
         if seat.ended {
             return Step::Idle;
         }
-        self.pulse.enter(index);
+        self.pulse.enter(seat.stage.own.node);
         let blocks = seat.stage.blocks;
         if blocks {
             self.around.platform.forbid_allocation(false);
@@ -122,7 +123,7 @@ impl Lane {
         seat.ended = true;
         let closed = seat.stage.close();
         if let Err(error) = result.and(closed) {
-            self.error.get_or_insert_with(|| error.at(&seat.stage.name));
+            self.error.get_or_insert_with(|| error.at(self.pulse.operator().map_or("", |(name, _)| name)));
             self.around.stop.request();
         }
         Step::Ended

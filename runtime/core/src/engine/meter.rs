@@ -46,8 +46,9 @@ impl Meter {
 
     /// Counts the call, and stamps `mark` for its result.
     #[inline]
-    pub(super) fn end(&mut self, mark: &mut Mark, platform: &dyn Platform) {
+    pub(super) fn end(&mut self, mark: &mut Mark, overflows: usize, platform: &dyn Platform) {
         self.count += 1;
+        self.overflows += overflows as u64;
         if mark.sent_ns != 0 {
             self.time_compute(self.began_cpu_ns, platform);
             self.wait.record(self.began_ns.saturating_sub(mark.sent_ns));

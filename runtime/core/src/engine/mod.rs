@@ -1,10 +1,12 @@
 //! Running a [`Plan`](crate::Plan).
 //!
 //! [`start`] claims all memory and returns lanes, which the platform gives a thread each. A lane is a list of stages;
-//! a stage is one node with the ends of its edges. A stream ends when its writer drops its end of an edge.
+//! a stage is one node, and the maps fused to it, with the ends of its edges.
+//! A stream ends when its writer drops its end of an edge.
 
 mod control;
 mod edge;
+mod fused;
 mod inlets;
 mod lane;
 mod meter;

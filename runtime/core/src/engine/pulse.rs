@@ -6,26 +6,26 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 /// Shows which operator a lane is in, and whether it is getting anywhere.
 #[derive(Debug)]
 pub struct Pulse {
-    /// Of each stage: its name, and whether it is allowed to block.
-    stages: Vec<(String, bool)>,
-    /// One more than the index of the stage at work, or zero.
-    stage: AtomicU32,
+    /// Of each node: its name, and whether it is allowed to block.
+    nodes: Vec<(String, bool)>,
+    /// One more than the index of the node at work, or zero.
+    node: AtomicU32,
     beats: AtomicU32,
 }
 
 impl Pulse {
-    pub(super) fn new(stages: Vec<(String, bool)>) -> Self {
-        Self { stages, stage: AtomicU32::new(0), beats: AtomicU32::new(0) }
+    pub(super) fn new(nodes: Vec<(String, bool)>) -> Self {
+        Self { nodes, node: AtomicU32::new(0), beats: AtomicU32::new(0) }
     }
 
     #[inline]
-    pub(super) fn enter(&self, stage: usize) {
-        self.stage.store(stage as u32 + 1, Relaxed);
+    pub(super) fn enter(&self, node: usize) {
+        self.node.store(node as u32 + 1, Relaxed);
         self.beats.store(self.beats().wrapping_add(1), Relaxed);
     }
 
     pub(super) fn rest(&self) {
-        self.stage.store(0, Relaxed);
+        self.node.store(0, Relaxed);
     }
 
     /// Changes whenever the lane turns to another tuple or operator.
@@ -36,7 +36,7 @@ impl Pulse {
 
     /// The operator at work, and whether it is allowed to block.
     pub fn operator(&self) -> Option<(&str, bool)> {
-        let (name, blocks) = self.stages.get((self.stage.load(Relaxed) as usize).checked_sub(1)?)?;
+        let (name, blocks) = self.nodes.get((self.node.load(Relaxed) as usize).checked_sub(1)?)?;
         Some((name, *blocks))
     }
 }

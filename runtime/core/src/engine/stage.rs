@@ -5,6 +5,7 @@ use core::any::Any;
 
 use super::{
     control::Tuning,
+    fused::{self, Fused},
     inlets::{Gathered, Inlets},
     lane::Surroundings,
     meter::Meter,
@@ -54,22 +55,35 @@ pub(super) enum Step {
     Ended,
 }
 
-pub(super) struct Stage {
+/// What each node keeps for itself, fused or not.
+pub(super) struct Identity {
+    pub(super) node: usize,
     pub(super) name: String,
     pub(super) functions: Vec<Function>,
-    pub(super) blocks: bool,
-    pub(super) body: Body,
-    pub(super) inlets: Inlets,
-    pub(super) outlets: Outlets,
-    pub(super) pool: Payloads,
     pub(super) tuning: Tuning,
     pub(super) meter: Meter,
 }
 
+pub(super) struct Stage {
+    pub(super) own: Identity,
+    pub(super) blocks: bool,
+    pub(super) body: Body,
+    pub(super) tail: Vec<Fused>,
+    pub(super) inlets: Inlets,
+    pub(super) outlets: Outlets,
+    /// For the results of its last node.
+    pub(super) pool: Payloads,
+}
+
 /// The plan sizes pools for what operators declare, so only a wrong declaration empties one.
 #[cold]
-fn pool_is_empty() -> Error {
+pub(super) fn too_many_held() -> Error {
     Error::failed("its readers keep more of its results than they declare; raise `holds` in their `needs`")
+}
+
+#[cold]
+pub(super) fn undeclared_results() -> Error {
+    Error::failed("it gave several results for one input; declare `renumbers` in its `About`")
 }
 
 impl Stage {
@@ -84,8 +98,8 @@ impl Stage {
             if self.blocks {
                 self.pool.free().for_each(|output| feed.source.reclaim(output));
             }
-            let output = self.pool.claim().ok_or_else(pool_is_empty)?;
-            return Ok(match feed.fetch(output, &mut self.tuning, &mut self.meter, around)? {
+            let output = self.pool.claim().ok_or_else(too_many_held)?;
+            return Ok(match feed.fetch(output, &mut self.own.tuning, &mut self.own.meter, around)? {
                 Fetched::Tuple => {
                     self.outlets.send(&feed.mark, Some(self.pool.share()));
                     Step::Fired
@@ -97,7 +111,7 @@ impl Stage {
         match self.inlets.gather() {
             Gathered::Waiting => return Ok(Step::Idle),
             Gathered::Ready => self.fire(around)?,
-            Gathered::LeadUnpaired => self.give(Outcome::Nothing, &mut { *self.inlets.mark() })?,
+            Gathered::LeadUnpaired => self.give(Outcome::Nothing, &mut { *self.inlets.mark() }, around)?,
             Gathered::Unpaired => {}
             Gathered::Ended => return self.finish(around),
         }
@@ -107,39 +121,37 @@ impl Stage {
     #[inline]
     fn fire(&mut self, around: &mut Surroundings) -> Result<(), Error> {
         let (mark, platform) = (&mut { *self.inlets.mark() }, &*around.platform);
-        let switched = self.tuning.advance(mark.generation);
-        let mut cx = Context::new(mark.header(), self.tuning.values(), &mut around.scratch);
-        self.meter.begin(mark, platform);
+        let switched = self.own.tuning.advance(mark.generation);
+        let mut cx = Context::new(mark.header(), self.own.tuning.values(), &mut around.scratch);
+        self.own.meter.begin(mark, platform);
         match &mut self.body {
             Body::Work(worker) => {
-                let function = &mut worker.functions[self.tuning.active()];
+                let function = &mut worker.functions[self.own.tuning.active()];
                 if switched {
                     function.reset();
                 }
                 let outcome =
-                    function.call(&mut cx, &self.inlets.payloads, self.pool.claim().ok_or_else(pool_is_empty)?);
+                    function.call(&mut cx, &self.inlets.payloads, fused::output(&mut self.tail, &mut self.pool)?);
                 if outcome.is_some() {
-                    self.meter.end(mark, platform);
-                    self.meter.overflows += cx.overflows() as u64;
+                    self.own.meter.end(mark, cx.overflows(), platform);
                 }
                 worker.has_begun = true;
                 if outcome != Some(Outcome::More) {
                     self.inlets.consume();
                 }
-                return self.give(outcome.unwrap_or(Outcome::Nothing), mark);
+                return self.give(outcome.unwrap_or(Outcome::Nothing), mark, around);
             }
             Body::Sink(writer) => {
                 if let Some(written) = writer.sink.write(&mut cx, &self.inlets.payloads) {
-                    self.meter.end(mark, platform);
-                    self.meter.overflows += cx.overflows() as u64;
-                    self.meter.faults += u64::from(written.is_err());
-                    writer.survive(written, &self.name)?;
+                    self.own.meter.end(mark, cx.overflows(), platform);
+                    self.own.meter.faults += u64::from(written.is_err());
+                    writer.survive(written, &self.own.name)?;
                 }
             }
             Body::Entrance | Body::Copy | Body::Ground | Body::Source(_) => {
                 let payload = self.inlets.payloads[0].take();
                 if payload.is_some() {
-                    self.meter.end(mark, platform);
+                    self.own.meter.end(mark, cx.overflows(), platform);
                 }
                 self.outlets.send(mark, payload);
             }
@@ -148,21 +160,20 @@ impl Stage {
         Ok(())
     }
 
-    /// Sends what a worker left in the payload last claimed.
+    /// Sends a worker's result, through the maps that are fused to it.
     #[inline(always)]
-    fn give(&mut self, outcome: Outcome, mark: &mut Mark) -> Result<(), Error> {
+    fn give(&mut self, outcome: Outcome, mark: &mut Mark, around: &mut Surroundings) -> Result<(), Error> {
         match (&mut self.body, outcome) {
             (Body::Work(Worker { next_number: Some(_), .. }), Outcome::Nothing) => return Ok(()),
             (Body::Work(Worker { next_number: Some(next), .. }), _) => {
                 mark.sequence = *next;
                 *next += 1;
             }
-            (_, Outcome::More) => {
-                return Err(Error::failed("it gave several results for one input; declare `renumbers` in its `About`"));
-            }
+            (_, Outcome::More) => return Err(undeclared_results()),
             _ => {}
         }
-        self.outlets.send(mark, (outcome != Outcome::Nothing).then(|| self.pool.share()));
+        let has_result = fused::run(&mut self.tail, outcome != Outcome::Nothing, mark, &mut self.pool, around)?;
+        self.outlets.send(mark, has_result.then(|| self.pool.share()));
         Ok(())
     }
 
@@ -172,11 +183,12 @@ impl Stage {
         let Body::Work(Worker { functions, has_begun: true, .. }) = &mut self.body else { return Ok(Step::Ended) };
         let last = self.inlets.mark();
         let mut mark = Mark { sequence: last.sequence + 1, sent_ns: 0, ..*last };
-        let mut cx = Context::new(mark.header(), self.tuning.values(), &mut around.scratch);
-        let outcome = functions[self.tuning.active()].finish(&mut cx, self.pool.claim().ok_or_else(pool_is_empty)?);
-        self.meter.overflows += cx.overflows() as u64;
+        let mut cx = Context::new(mark.header(), self.own.tuning.values(), &mut around.scratch);
+        let outcome =
+            functions[self.own.tuning.active()].finish(&mut cx, fused::output(&mut self.tail, &mut self.pool)?);
+        self.own.meter.overflows += cx.overflows() as u64;
         if outcome != Outcome::Nothing {
-            self.give(outcome, &mut mark)?;
+            self.give(outcome, &mut mark, around)?;
         }
         Ok(if outcome == Outcome::More { Step::Fired } else { Step::Ended })
     }
@@ -192,9 +204,17 @@ impl Stage {
         let unpaired = self.inlets.ports.into_iter().map(|port| port.unpaired);
         let dropped = self.outlets.0.into_iter().map(|outlet| outlet.drops);
         report.drops.extend(unpaired.chain(dropped).filter(|drops| drops.count > 0));
-        if !matches!(self.body, Body::Entrance) {
-            report.operators.push(self.meter.report(self.name, &self.functions[self.tuning.active()]));
+        let own = (!matches!(self.body, Body::Entrance)).then_some(self.own);
+        for Identity { name, functions, tuning, meter, .. } in
+            own.into_iter().chain(self.tail.into_iter().map(|map| map.own))
+        {
+            report.operators.push(meter.report(name, &functions[tuning.active()]));
         }
+    }
+
+    /// That of the node whose results it sends.
+    pub(super) fn last_name(&self) -> &str {
+        &self.tail.last().map_or(&self.own, |map| &map.own).name
     }
 }
 

@@ -5,19 +5,20 @@ use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
 use super::{
     Control, Lane, Platform, Progress, Pulse, Started,
     edge::{self, Carriage, FarLane},
+    fused::Fused,
     inlets::{Inlets, Role},
     lane::{Seat, Surroundings},
     meter::Meter,
     outlets::{Outlet, Outlets},
     source::{Feed, Tracer},
-    stage::{Body, Payloads, Stage, Worker, Writer},
+    stage::{Body, Identity, Payloads, Stage, Worker, Writer},
     start::{Opened, lane_name},
 };
 use crate::{
     Drops, Edge, Kind, Place, Plan, Policy, Reason, Run,
     graph::function::{Instance, Read},
     sync::Doorbell,
-    tuple::Mark,
+    tuple::{Handle, Mark},
 };
 
 #[derive(Clone, Copy, Default)]
@@ -34,6 +35,7 @@ struct Seated {
     exit: Address,
     live: bool,
     skipped: bool,
+    fused: bool,
 }
 
 /// How one edge behaves.
@@ -74,20 +76,34 @@ impl<'a> Wiring<'a> {
     /// Nodes must be seated in the plan's order.
     pub(super) fn seat(&mut self, index: usize, opened: &mut Opened, place: Place, entrance: Option<Place>) {
         let Opened { live, skipped, .. } = *opened;
-        let (node, share) = (&self.plan.blueprint.nodes[index], &self.plan.shares[index]);
-        let body = self.body(index, core::mem::take(&mut opened.instances), live);
-        let mut stage = self.stage(index, body, live);
-        if let Some(output) = node.function().output.filter(|_| !skipped) {
-            stage.pool = Payloads::new((0..share.slots).map(|_| (output.make)(share.needs.output)).collect());
+        let own = match (self.body(index, core::mem::take(&mut opened.instances), live), self.host(index, place)) {
+            (Body::Work(Worker { functions, .. }), Some(host)) if !skipped => {
+                let (own, input) =
+                    (self.identity(index), [self.payloads(self.plan.blueprint.nodes[index].inputs[0].from).next()]);
+                self.seat_at(host).stage.tail.push(Fused { own, functions, input });
+                self.seated[index].fused = true;
+                host
+            }
+            (body, _) => {
+                let stage = self.stage(index, body, live);
+                self.add(stage, place)
+            }
+        };
+        if !skipped {
+            self.seat_at(own).stage.pool = Payloads::new(self.payloads(index).collect());
+            let (scratch, bytes) =
+                (&mut self.started.lanes[own.lane].around.scratch, self.plan.shares[index].needs.scratch_bytes);
+            if scratch.len() < bytes {
+                *scratch = vec![0; bytes].into();
+            }
         }
-        let own = self.add(stage, place, if skipped { 0 } else { share.needs.scratch_bytes });
         let exit = entrance.map_or(own, |place| {
             let stage = self.stage(index, Body::Entrance, live);
-            let exit = self.add(stage, place, 0);
+            let exit = self.add(stage, place);
             self.join(own, exit, &Link::FROM_LIVE_SOURCE);
             exit
         });
-        self.seated[index] = Seated { own, exit, live, skipped };
+        self.seated[index] = Seated { own, exit, live, skipped, ..self.seated[index] };
     }
 
     pub(super) fn finish(mut self) -> Started {
@@ -98,12 +114,12 @@ impl<'a> Wiring<'a> {
                 self.seat_at(reader.own).ended = true;
                 continue;
             }
-            for (port, edge) in inputs.iter().enumerate() {
+            for (port, edge) in inputs.iter().enumerate().filter(|_| !reader.fused) {
                 let link = self.link(index, port, edge);
                 self.join(self.seated[edge.from].exit, reader.own, &link);
             }
         }
-        for Lane { seats, pulse, .. } in &mut self.started.lanes {
+        for Lane { seats, .. } in &mut self.started.lanes {
             // So far each has only its own readers.
             for index in (0..seats.len()).rev() {
                 let readers = seats[index].followers.iter();
@@ -113,10 +129,26 @@ impl<'a> Wiring<'a> {
                 followers.sort_unstable();
                 followers.dedup();
             }
-            let stages = seats.iter().map(|Seat { stage, .. }| (stage.name.clone(), stage.blocks));
-            *pulse = Arc::new(Pulse::new(stages.collect()));
         }
         self.started
+    }
+
+    /// The seat that `index` can be fused to, if it is a plain map that alone reads a worker of the same `place`.
+    fn host(&self, index: usize, place: Place) -> Option<Address> {
+        let (blueprint, node) = (&self.plan.blueprint, &self.plan.blueprint.nodes[index]);
+        let [Edge { from, policy: Policy::Each(None) }] = node.inputs[..] else { return None };
+        let is_plain = node.functions.iter().all(|function| function.kind == Kind::Map) && !node.renumbers();
+        let (host, keeps_input) = (self.seated[from].own, self.plan.shares[index].needs.holds > 0);
+        let lane = &self.started.lanes[host.lane];
+        let stage = &lane.seats[host.seat].stage;
+        let fits = lane.place == place && matches!(stage.body, Body::Work(_)) && !stage.blocks && !node.blocks();
+        (fits && is_plain && !keeps_input && blueprint.readers(from).count() == 1).then_some(host)
+    }
+
+    /// New payloads for the results of `index`, as many as the plan gives it.
+    fn payloads(&self, index: usize) -> impl Iterator<Item = Handle> + use<> {
+        let (output, share) = (self.plan.blueprint.nodes[index].function().output, self.plan.shares[index]);
+        (0..share.slots).filter_map(move |_| Some((output?.make)(share.needs.output)))
     }
 
     fn body(&mut self, index: usize, instances: Vec<Instance>, live: bool) -> Body {
@@ -150,40 +182,41 @@ impl<'a> Wiring<'a> {
         }
     }
 
+    fn identity(&mut self, index: usize) -> Identity {
+        let (node, tuning) = (&self.plan.blueprint.nodes[index], self.started.control.tuning(index));
+        let meter = Meter::new(&**self.platform);
+        Identity { node: index, name: node.label(), functions: node.functions.clone(), tuning, meter }
+    }
+
     fn stage(&mut self, index: usize, body: Body, live: bool) -> Stage {
-        let node = &self.plan.blueprint.nodes[index];
         Stage {
-            name: node.label(),
-            functions: node.functions.clone(),
-            blocks: node.blocks() && !matches!(body, Body::Ground | Body::Entrance),
+            own: self.identity(index),
+            blocks: self.plan.blueprint.nodes[index].blocks() && !matches!(body, Body::Ground | Body::Entrance),
             body,
+            tail: Vec::new(),
             inlets: Inlets::new(self.plan.flow.pairing[index], live && !self.run.lockstep),
             outlets: Outlets::default(),
             pool: Payloads::new(Vec::new()),
-            tuning: self.started.control.tuning(index),
-            meter: Meter::new(&**self.platform),
         }
     }
 
-    fn add(&mut self, stage: Stage, place: Place, scratch_bytes: usize) -> Address {
+    fn add(&mut self, stage: Stage, place: Place) -> Address {
         let lanes = &mut self.started.lanes;
         let lane = lanes.iter().position(|lane| lane.place == place && place != Place::Thread).unwrap_or(lanes.len());
         if lane == lanes.len() {
+            let nodes = self.plan.blueprint.nodes.iter().map(|node| (node.label(), node.blocks()));
+            let (name, pulse) = (lane_name(place, &stage.own.name), Arc::new(Pulse::new(nodes.collect())));
             let around = Surroundings {
                 platform: self.platform.clone(),
                 doorbell: Arc::new(Doorbell::new(self.platform.parker())),
                 scratch: Box::default(),
                 stop: self.run.stop.clone(),
+                pulse: pulse.clone(),
             };
-            let (name, pulse) = (lane_name(place, &stage.name), Arc::new(Pulse::new(Vec::new())));
             lanes.push(Lane { name, place, pulse, seats: vec![], around, lockstep: self.run.lockstep, error: None });
         }
-        let Lane { seats, around, .. } = &mut lanes[lane];
-        if around.scratch.len() < scratch_bytes {
-            around.scratch = vec![0; scratch_bytes].into();
-        }
-        seats.push(Seat { stage, followers: Vec::new(), ended: false });
-        Address { lane, seat: seats.len() - 1 }
+        lanes[lane].seats.push(Seat { stage, followers: Vec::new(), ended: false });
+        Address { lane, seat: lanes[lane].seats.len() - 1 }
     }
 
     /// Only a stream that keeps to the clock, outside lockstep, ever drops.
@@ -218,7 +251,7 @@ impl<'a> Wiring<'a> {
         let (sender, receiver) =
             edge::new(link.carriage, far(writer, pushes_back), far(reader, link.role == Role::Drives));
 
-        let [from, to] = [writer, reader].map(|end| self.seat_at(end).stage.name.clone());
+        let (from, to) = (self.seat_at(writer).stage.last_name().into(), self.seat_at(reader).stage.own.name.clone());
         let drops = Drops { from, to, reason: link.reason, count: 0 };
         let unpaired = Drops { reason: Reason::Unpaired, ..drops.clone() };
         let Link { role, carries_gaps, outlives_reader, .. } = *link;

@@ -4,20 +4,19 @@
 //! `Option<&T>` is a port that may have none, such as a latest edge before its first value. `Held<T>` is a payload
 //! that the function can keep. A tuple of those is several ports.
 
-use alloc::sync::Arc;
-use core::ops::Deref;
+use core::{marker::PhantomData, ops::Deref};
 
 use crate::{Payload, PayloadType, tuple::Handle};
 
 /// A payload that an operator keeps past its call, with no copy. Declare how many in [`Needs`](crate::Needs).
 #[derive(Debug)]
-pub struct Held<T>(Arc<T>);
+pub struct Held<T>(Handle, PhantomData<T>);
 
-impl<T> Deref for Held<T> {
+impl<T: Payload> Deref for Held<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        &self.0
+        self.0.downcast_ref().expect("its type was checked when it was taken")
     }
 }
 
@@ -53,7 +52,7 @@ impl<'a, T: Payload> Input<'a> for Held<T> {
 
     #[inline]
     fn view(handle: Option<&'a Handle>) -> Option<Self> {
-        handle?.clone().downcast().ok().map(Held)
+        handle.filter(|handle| handle.is::<T>()).map(|handle| Held(handle.clone(), PhantomData))
     }
 }
 

@@ -2,15 +2,15 @@
 
 use alloc::vec::Vec;
 
-use super::primitives::Arc;
+use super::counted::Counted;
 
 pub(crate) struct Pool<T: ?Sized> {
-    slots: Vec<Arc<T>>,
+    slots: Vec<Counted<T>>,
     claimed: usize,
 }
 
 impl<T: ?Sized> Pool<T> {
-    pub(crate) fn new(slots: Vec<Arc<T>>) -> Self {
+    pub(crate) fn new(slots: Vec<Counted<T>>) -> Self {
         Self { slots, claimed: 0 }
     }
 
@@ -18,18 +18,18 @@ impl<T: ?Sized> Pool<T> {
     /// spare ones untouched.
     #[inline]
     pub(crate) fn claim(&mut self) -> Option<&mut T> {
-        self.claimed = self.slots.iter().position(|slot| Arc::strong_count(slot) == 1)?;
-        Arc::get_mut(&mut self.slots[self.claimed])
+        self.claimed = self.slots.iter().position(Counted::is_unique)?;
+        self.slots[self.claimed].get_mut()
     }
 
     /// Every payload that nobody else can see.
     pub(crate) fn free(&mut self) -> impl Iterator<Item = &mut T> {
-        self.slots.iter_mut().filter_map(Arc::get_mut)
+        self.slots.iter_mut().filter_map(Counted::get_mut)
     }
 
     /// A share in the payload last claimed, which stays out of use until every share is dropped.
     #[inline]
-    pub(crate) fn share(&self) -> Arc<T> {
+    pub(crate) fn share(&self) -> Counted<T> {
         self.slots[self.claimed].clone()
     }
 }

@@ -1,7 +1,7 @@
 //! The shared-memory types, in one place so that the model checker can stand in its own.
 
 pub(super) use alloc::sync::Arc;
-pub(super) use core::sync::atomic::{AtomicU32, Ordering};
+pub(super) use core::sync::atomic::{AtomicU32, Ordering, fence};
 
 /// `core::cell::UnsafeCell` with the interface of loom's.
 pub(super) struct UnsafeCell<T>(core::cell::UnsafeCell<T>);

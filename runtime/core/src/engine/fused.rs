@@ -1,0 +1,59 @@
+//! A map that is the only reader of the worker before it, in the same lane. It runs as part of that worker's stage, on
+//! one payload of its own, with no ring, no pool and no counting of shares in between.
+
+use alloc::{boxed::Box, vec::Vec};
+use core::any::Any;
+
+use super::{
+    lane::Surroundings,
+    stage::{Identity, Payloads, too_many_held, undeclared_results},
+};
+use crate::{
+    Context, Error, Outcome,
+    graph::function::Work,
+    tuple::{Handle, Mark},
+};
+
+pub(super) struct Fused {
+    pub(super) own: Identity,
+    pub(super) functions: Vec<Box<dyn Work>>,
+    /// Always there. It is in the form that functions borrow their inputs in.
+    pub(super) input: [Option<Handle>; 1],
+}
+
+/// Where the worker before `tail` writes: the next map's input, or at the end a payload of the stage's pool.
+#[inline(always)]
+pub(super) fn output<'a>(tail: &'a mut [Fused], pool: &'a mut Payloads) -> Result<&'a mut dyn Any, Error> {
+    let payload = match tail {
+        [Fused { input: [input], .. }, ..] => input.as_mut().and_then(Handle::get_mut),
+        [] => pool.claim(),
+    };
+    Ok(payload.ok_or_else(too_many_held)?)
+}
+
+/// Takes a tuple through `tail`. Says whether it has a result at the end, given whether it has one at the start.
+#[inline(always)]
+pub(super) fn run(
+    mut tail: &mut [Fused],
+    mut has_result: bool,
+    mark: &mut Mark,
+    pool: &mut Payloads,
+    around: &mut Surroundings,
+) -> Result<bool, Error> {
+    while let Some((Fused { own, functions, input }, rest)) = tail.split_first_mut() {
+        around.pulse.enter(own.node);
+        own.tuning.advance(mark.generation);
+        let mut cx = Context::new(mark.header(), own.tuning.values(), &mut around.scratch);
+        let input = if has_result { &*input } else { &[None] };
+        own.meter.begin(mark, &*around.platform);
+        let outcome = functions[own.tuning.active()].call(&mut cx, input, output(rest, pool)?);
+        if outcome.is_some() {
+            own.meter.end(mark, cx.overflows(), &*around.platform);
+        }
+        if outcome == Some(Outcome::More) {
+            return Err(undeclared_results());
+        }
+        (has_result, tail) = (outcome == Some(Outcome::Ready), rest);
+    }
+    Ok(has_result)
+}
