@@ -158,7 +158,11 @@ impl Camera {
     fn connect(&mut self) -> Result<(), Trouble> {
         let (path, mut device) = self.selector.open(&*self.system)?;
         let asked @ Mode { code, size, rate } = modes::best(&*device, &self.options)?;
-        let granted = device.set_format(code, size).map_err(Trouble::of("set the format"))?;
+        let mut granted = device.set_format(code, size).map_err(Trouble::of("set the format"))?;
+        // That worked, so no other program is streaming. A control such as a rotation can change the format.
+        if self.wanted.prepare(&mut *device) {
+            granted = device.set_format(code, size).map_err(Trouble::of("set the format"))?;
+        }
         let packing = Packing::of(granted.code).ok_or_else(|| Trouble::Unreadable(vec![granted.code]))?;
         if granted.size.area() == 0 {
             return Err(Trouble::NoSignal);
@@ -180,7 +184,7 @@ impl Camera {
 
         let mut queue = Queue::start(device, granted, packing)?;
         self.notes.say(if as_asked { Level::Info } else { Level::Warn }, news);
-        // Only now is the camera ours to set, and some reset their controls as they start.
+        // Some cameras reset their controls as they start.
         for complaint in self.wanted.apply(&mut *queue.device, None) {
             self.notes.say(Level::Warn, complaint);
         }

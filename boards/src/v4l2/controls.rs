@@ -1,5 +1,7 @@
 //! Exposure, gain, focus and the rest: from a config's units and words to a driver's numbers.
 
+use rustix::io::Errno;
+
 use super::device::{Control, Device, Kind};
 
 pub(super) const AUTO_GAIN: u32 = 0x0098_0912;
@@ -67,6 +69,19 @@ impl Wanted {
 
     pub(super) fn exposure_ms(&self) -> f32 {
         self.levels[0].unwrap_or(0.0)
+    }
+
+    /// Sets the named controls before streaming starts, which is the only time that a driver takes some of them. Says
+    /// whether it set any. Failures are left for [`Wanted::apply`] to meet again and report.
+    pub(super) fn prepare(&self, device: &mut dyn Device) -> bool {
+        let mut panel = Panel { controls: &settable(device), device };
+        let mut any = false;
+        for (name, value) in pairs(&self.others).unwrap_or_default() {
+            // One that cannot be read is an action, such as a step of a motor, and must not be done twice.
+            let is_state = panel.named(&name).is_some_and(|control| panel.device.control(control.id).is_ok());
+            any |= is_state && panel.set_named(&name, &value).is_ok();
+        }
+        any
     }
 
     /// Sets whatever differs from `before`, or else everything. Returns what could not be done as asked.
@@ -181,10 +196,15 @@ impl<'a> Panel<'a> {
     }
 
     fn set(&mut self, control: &Control, value: i32) -> Result<(), String> {
-        self.device.set_control(control.id, value).map_err(|errno| {
-            let name = word(&control.label);
-            format!("the camera refused {name}={value}: {errno}; an automatic mode may have to be turned off first")
-        })
+        let name = word(&control.label);
+        match self.device.set_control(control.id, value) {
+            Ok(()) => Ok(()),
+            Err(Errno::BUSY) if self.device.control(control.id) == Ok(value) => Ok(()),
+            Err(Errno::BUSY) => Err(format!("`{name}` cannot change while the camera runs; start the firmware again")),
+            Err(errno) => Err(format!(
+                "the camera refused {name}={value}: {errno}; an automatic mode may have to be turned off first"
+            )),
+        }
     }
 
     fn fix(&mut self, knob: &Knob, level: f32) -> Result<(), String> {

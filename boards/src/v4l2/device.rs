@@ -95,6 +95,17 @@ impl Identity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Code(pub(super) [u8; 4]);
 
+impl Code {
+    /// How many separate pieces of memory a buffer of a readable format has.
+    pub(super) fn parts(self) -> u8 {
+        match &self.0 {
+            b"NM12" => 2,
+            b"YM12" => 3,
+            _ => 1,
+        }
+    }
+}
+
 impl fmt::Display for Code {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (letters, big_endian) = (self.0.map(|byte| byte & 0x7f), if self.0[3] & 0x80 == 0 { "" } else { "-BE" });

@@ -20,9 +20,10 @@ use super::{
     trouble::Trouble,
 };
 
-/// The three frames of a source's pool, and the driver's reserve.
-const BUFFERS: usize = 3 + RESERVE;
-/// One to fill and one to turn to. A frame is copied rather than leave the driver with fewer.
+/// As many as a source's pool has frames.
+const MAX_LENT: usize = 3;
+/// One to fill and one to turn to; or more, if the driver makes more than it is asked for. A frame is copied rather
+/// than leave the driver with fewer.
 const RESERVE: usize = 2;
 /// A timestamp that is older, or in the future, is not on the monotonic clock.
 const MAX_AGE: Duration = Duration::from_secs(60);
@@ -48,7 +49,7 @@ pub(super) struct Queue {
 
 impl Queue {
     pub(super) fn start(mut device: Box<dyn Device>, granted: Granted, packing: Packing) -> Result<Self, Trouble> {
-        let count = device.request_buffers(BUFFERS).map_err(Trouble::of("make buffers"))?;
+        let count = device.request_buffers(MAX_LENT + RESERVE).map_err(Trouble::of("make buffers"))?;
         let mut queue = Self { device, granted, packing, buffers: Vec::new(), newest: None, last: None, lost: 0 };
         if count == 0 {
             return Err(Trouble::NoMemory);
@@ -138,7 +139,8 @@ impl Queue {
         let leases = self.granted.leases(format, parts, &filled.used);
         let leases = leases.ok_or_else(|| Error::failed("the picture is cut short"))?;
         let layout = self.granted.layout(format);
-        if self.buffers.iter().filter(|buffer| buffer.queued).count() >= RESERVE {
+        let reserve = self.buffers.len().saturating_sub(MAX_LENT).max(RESERVE);
+        if self.buffers.iter().filter(|buffer| buffer.queued).count() >= reserve {
             frame.lend(layout, leases);
             return Ok(());
         }

@@ -135,6 +135,7 @@ impl Device for Node {
             let format = &mut format.fmt;
             if self.identity.is_multi_planar() {
                 (format.pix_mp.width, format.pix_mp.height, format.pix_mp.pixelformat, format.pix_mp.field) = wanted;
+                format.pix_mp.num_planes = code.parts();
             } else {
                 (format.pix.width, format.pix.height, format.pix.pixelformat, format.pix.field) = wanted;
                 format.pix.priv_ = V4L2_PIX_FMT_PRIV_MAGIC;
@@ -245,6 +246,7 @@ impl Device for Node {
             id: control.id,
             label: text(&control.name),
             kind: match control.type_ {
+                _ if control.flags & V4L2_CTRL_FLAG_HAS_PAYLOAD != 0 => Kind::Unknown,
                 v4l2_ctrl_type_V4L2_CTRL_TYPE_INTEGER => Kind::Number,
                 v4l2_ctrl_type_V4L2_CTRL_TYPE_BOOLEAN => Kind::Flag,
                 v4l2_ctrl_type_V4L2_CTRL_TYPE_MENU | v4l2_ctrl_type_V4L2_CTRL_TYPE_INTEGER_MENU => self.menu(&control),

@@ -79,3 +79,16 @@ fn text_that_is_not_pairs_is_refused_at_start() {
     let controls = Controls { others: "brightness:3", ..Controls::default() };
     assert!(Camera::open(Box::new(machine_with([])), "camera:", options(), controls).err().unwrap().is_bad_input());
 }
+
+#[test]
+fn a_control_that_changes_the_layout_is_set_before_streaming() {
+    let mut bench = Bench::of(Model::webcam());
+    bench.camera.set_controls(Controls { others: "rotate=90", ..Controls::default() });
+    assert_eq!((bench.said("cannot change while"), bench.next().layout().size), (1, Size::new(8, 6)));
+
+    bench.machine.unplug();
+    bench.machine.plug(0, Model::webcam());
+    bench.camera.notes.forget();
+    let frame = bench.next();
+    assert_eq!((bench.said("cannot change while"), frame.layout().size, number(&frame)), (1, Size::new(6, 8), 0));
+}

@@ -11,7 +11,7 @@ use lenslet_kernels::Size;
 use lenslet_operators::payload::Memory;
 use rustix::io::{Errno, Result};
 
-use super::model::Model;
+use super::model::{Model, ROTATE};
 use crate::v4l2::device::{Code, Control, Device, Filled, Granted, Identity, Rate, Span, System};
 
 #[derive(Clone, Default)]
@@ -237,8 +237,10 @@ impl Device for File {
             if is_mapped && count == 0 && !driver.model.orphans_buffers {
                 return Err(Errno::BUSY);
             }
-            let (count, parts) =
-                (count.min(driver.model.max_buffers), driver.model.picture(driver.granted.unwrap(), 0).0);
+            let (count, parts) = (
+                if count == 0 { 0 } else { count.max(driver.model.min_buffers).min(driver.model.max_buffers) },
+                driver.model.picture(driver.granted.unwrap(), 0).0,
+            );
             let pages = |_| Arc::new(Pages(Mutex::new((&[], false))));
             driver.buffers = (0..count).map(|_| parts.iter().map(pages).collect()).collect();
             driver.owner = Some(self.number);
@@ -314,6 +316,9 @@ impl Device for File {
     }
 
     fn set_control(&mut self, id: u32, value: i32) -> Result<()> {
-        self.call("set_control", |driver| driver.model.set(id, value))
+        self.call("set_control", |driver| match id {
+            ROTATE if driver.due.is_some() => Err(Errno::BUSY),
+            _ => driver.model.set(id, value),
+        })
     }
 }

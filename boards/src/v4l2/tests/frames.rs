@@ -37,10 +37,13 @@ fn a_frame_is_the_drivers_buffer_until_it_is_released() {
 
 #[test]
 fn readers_that_hold_many_frames_get_copies_and_do_not_starve_the_driver() {
-    let mut bench = Bench::of(Model::webcam());
-    let frames: Vec<_> = (0..12).map(|_| bench.next()).collect();
-    assert!(frames.iter().map(number).eq(0..12));
-    assert_eq!(bench.lost, 0);
+    for (min_buffers, reserve) in [(1, 2), (8, 5)] {
+        let mut bench = Bench::of(Model { min_buffers, ..Model::webcam() });
+        let frames: Vec<_> = (0..12).map(|_| bench.next()).collect();
+        assert!(frames.iter().map(number).eq(0..12));
+        // One more, which the last frame was copied from, goes back at the next read.
+        assert_eq!((bench.lost, bench.machine.last(|driver| driver.buffers_held()) + 1), (0, reserve));
+    }
 }
 
 #[test]

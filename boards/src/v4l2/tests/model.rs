@@ -12,6 +12,7 @@ use crate::v4l2::{
 };
 
 pub(super) const BRIGHTNESS: u32 = 0x0098_0900;
+pub(super) const ROTATE: u32 = 0x0098_0922;
 pub(super) const MAINS: u32 = 0x0098_0918;
 
 pub(super) type Mode = (Code, Span<Size, Size>, Vec<Span<Rate>>);
@@ -26,6 +27,7 @@ pub(super) struct Model {
     /// Before the picture, in each part of a buffer.
     pub(super) offset: usize,
     pub(super) jpeg: Vec<u8>,
+    pub(super) min_buffers: usize,
     pub(super) max_buffers: usize,
     pub(super) orphans_buffers: bool,
     pub(super) only_rate: Option<Rate>,
@@ -75,12 +77,14 @@ impl Model {
                 ),
                 control(EXPOSURE, "Exposure Time, Absolute", Kind::Number, [3, 2047, 1, 250]),
                 control(FOCUS, "Focus, Absolute", Kind::Number, [0, 250, 5, 0]),
+                control(ROTATE, "Rotate", Kind::Number, [0, 90, 90, 0]),
                 control(AUTO_FOCUS, "Focus, Automatic Continuous", Kind::Flag, [0, 1, 1, 1]),
             ],
             sets: 0,
             padding: 0,
             offset: 0,
             jpeg: Vec::new(),
+            min_buffers: 1,
             max_buffers: 32,
             orphans_buffers: true,
             only_rate: None,
@@ -104,6 +108,8 @@ impl Model {
     }
 
     pub(super) fn grant(&self, code: Code, size: Size) -> Granted {
+        let is_turned = self.controls.iter().any(|(control, value)| (control.id, *value) == (ROTATE, 90));
+        let size = if is_turned { Size::new(size.height, size.width) } else { size };
         let mut granted = Granted { code, size, strides: [0; 3], field: 1, colour_space: 8, matrix: 0, range: 0 };
         (self.adjust)(&mut granted);
         if let Some(Packing::Raw(format)) = Packing::of(granted.code) {
