@@ -120,10 +120,8 @@ fn unplugs(mut firmware: Firmware, number: u32, rounds: u32) -> Result<()> {
     let before = firmware.holdings()?;
     (0..rounds).try_for_each(|round| unplug(&mut firmware, round))?;
     let after = firmware.holdings()?;
-    let is_level = (after.files, after.mappings) == (before.files, before.mappings)
-        && after.data_kb <= before.data_kb
-        && after.resident_kb <= before.resident_kb + 32;
+    let is_level = (after.files, after.mappings) == (before.files, before.mappings) && after.data_kb <= before.data_kb;
     ensure!(is_level, "{rounds} unplugs leaked: {before:?}, then {after:?}");
-    println!("ok: {rounds} unplugs; frames within {slowest:.2?}\n    before: {before:?}\n    after:  {after:?}");
+    println!("ok: {rounds} unplugs; frames within {slowest:.2?}; {before:?}, then {after:?}");
     firmware.stop().map(drop)
 }

@@ -41,9 +41,8 @@ pub(super) struct Firmware {
 pub(super) struct Holdings {
     pub(super) files: usize,
     pub(super) mappings: usize,
-    /// Claimed, whether or not it has been touched yet.
+    /// What is claimed. What is resident would also count spare frames, whenever they are first used.
     pub(super) data_kb: usize,
-    pub(super) resident_kb: usize,
 }
 
 pub(super) struct Stats {
@@ -61,6 +60,8 @@ impl Firmware {
         let mut command = Command::new("/road");
         command.args(["--input", input, "--settings", SETTINGS, "--out", "/out", "--stats", STATS]);
         command.args(["--set", "snapshot.file=picture.ppm", "--set", "snapshot.interval=0.1"]);
+        // With no spare pages and no caches of freed blocks, the heap is level unless something leaks.
+        command.env("GLIBC_TUNABLES", "glibc.malloc.top_pad=0:glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0");
         Ok(Self { process: command.stderr(File::create(LOG)?).spawn()?, results: None, frames: 0 })
     }
 
@@ -107,12 +108,12 @@ impl Firmware {
         let look = |_| -> Result<_> {
             sleep(Duration::from_millis(37));
             let status = fs::read_to_string(format!("{folder}/status"))?;
-            let field = |name| status.split_once(name)?.1.split_whitespace().next()?.parse().ok();
+            let data_kb =
+                status.split_once("VmData:").and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok());
             Ok(Holdings {
                 files: fs::read_dir(format!("{folder}/fd"))?.count(),
                 mappings: fs::read_to_string(format!("{folder}/maps"))?.lines().count(),
-                data_kb: field("VmData:").context("no VmData")?,
-                resident_kb: field("RssAnon:").context("no RssAnon")?,
+                data_kb: data_kb.context("no VmData")?,
             })
         };
         let looks = (0..5).map(look).collect::<Result<Vec<_>>>()?;
