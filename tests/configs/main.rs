@@ -1,6 +1,7 @@
 //! The plan compiler, from a config's text to its plan or its message.
 
 mod accepted;
+mod includes;
 mod rejected;
 
 use std::path::Path;

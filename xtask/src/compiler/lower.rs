@@ -3,11 +3,12 @@
 use std::{iter, ops::Range};
 
 use lenslet_core::{Binding, Blueprint, Edge, Kind, Node, PayloadType, Policy, Problem, Refusal, Setting, Site};
-use lenslet_settings::{Document, Mistake, setting, suggest};
+use lenslet_settings::{Mistake, setting, suggest};
 use toml::de::DeValue;
 
 use super::{
     catalogue::{Entry, catalogue},
+    files::Files,
     parse::{self, Item, STRUCTURE, Word, Written},
     routes::{self, ROUTERS, Route},
 };
@@ -47,7 +48,7 @@ impl Origin {
     }
 }
 
-pub(super) fn lower(operators: &[Written<'_>], document: &Document) -> Result<Lowered, Mistake> {
+pub(super) fn lower(operators: &[Written<'_>], files: &Files) -> Result<Lowered, Mistake> {
     let (catalogue, routes) = (catalogue(), routes::trace(operators)?);
 
     // Edges may point forwards, so each operator's first entry and last node are found beforehand.
@@ -75,7 +76,7 @@ pub(super) fn lower(operators: &[Written<'_>], document: &Document) -> Result<Lo
         let types: Vec<_> = routes.iter().map(type_of).collect();
         let entries = operator.uses.iter().map(|name| choose(&overloads(&catalogue, name)?, &types, routes));
         let edges = routes.iter().map(|route| Edge { from: exit(route.operator).0, policy: route.policy });
-        lowered.add(operator, entries.collect::<Result<_, _>>()?, edges.collect(), routes, document)?;
+        lowered.add(operator, entries.collect::<Result<_, _>>()?, edges.collect(), routes, files)?;
     }
     Ok(lowered)
 }
@@ -116,7 +117,7 @@ impl Lowered {
         entries: Vec<Entry>,
         edges: Vec<Edge>,
         routes: &[Route],
-        document: &Document,
+        files: &Files,
     ) -> Result<(), Mistake> {
         let (name, nodes) = (*operator.name.get_ref(), &mut self.blueprint.nodes);
         let mut node = Node::new(name, entries[0].function, edges);
@@ -131,7 +132,7 @@ impl Lowered {
             nodes.push(node);
         }
 
-        let mut assigner = Assigner { blueprint: &mut self.blueprint, operator: name, document, made: Vec::new() };
+        let mut assigner = Assigner { blueprint: &mut self.blueprint, operator: name, files, made: Vec::new() };
         for (key, value) in &operator.values {
             match value.get_ref() {
                 DeValue::Table(own)
@@ -163,7 +164,7 @@ impl Lowered {
 struct Assigner<'a> {
     blueprint: &'a mut Blueprint,
     operator: &'a str,
-    document: &'a Document,
+    files: &'a Files,
     made: Vec<(String, Assignment)>,
 }
 
@@ -186,7 +187,7 @@ impl Assigner<'_> {
             plain = parts.get("value");
         }
         if let Some(value) = plain {
-            let setting = setting(value, &spec, Some(self.document))?;
+            let setting = setting(value, &spec, Some(self.files.document(&value.span())))?;
             let set = self.blueprint.set(self.operator, key, &setting, Binding::Build);
             set.map_err(|refusal| Mistake::refused(value.span(), refusal))?;
             self.made.push((key.into(), Assignment::Set(setting)));

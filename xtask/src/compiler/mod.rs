@@ -2,8 +2,11 @@
 
 mod catalogue;
 mod emit;
+mod files;
 mod fit;
+mod include;
 mod lower;
+mod outputs;
 mod parse;
 mod reference;
 mod rejection;
@@ -15,7 +18,10 @@ use std::path::PathBuf;
 use lenslet_core::Plan;
 use lenslet_settings::{Document, Mistake};
 
-use self::lower::{Lowered, Origin};
+use self::{
+    files::Files,
+    lower::{Lowered, Origin},
+};
 pub use self::{reference::reference, rejection::Rejection};
 use crate::board::Board;
 
@@ -35,13 +41,15 @@ pub struct Pipeline {
 
 /// Checks the config in `document`, and plans it for `board`.
 pub fn compile(document: &Document, board: Board) -> Result<Pipeline, Rejection> {
-    stages(document, board).map_err(|mistake| Rejection::new(document.clone(), mistake))
+    let files = Files::read(document)?;
+    stages(document, &files, board).map_err(|mistake| files.reject(mistake))
 }
 
-fn stages(document: &Document, board: Board) -> Result<Pipeline, Mistake> {
-    let table = document.parse()?;
+fn stages(document: &Document, files: &Files, board: Board) -> Result<Pipeline, Mistake> {
+    let table = include::flatten(files, Files::CONFIG)?;
     let operators = parse::operators(&table)?;
-    let Lowered { blueprint, origins } = lower::lower(&operators, document)?;
+    let Lowered { blueprint, origins } = lower::lower(&operators, files)?;
+    outputs::check(&operators)?;
     fit::check_cores(&operators, &board)?;
     let plan = Plan::new(blueprint, board.cores).map_err(|problem| origins[problem.node].locate(problem))?;
     fit::check_memory(&plan, &origins, &board)?;

@@ -64,7 +64,7 @@ pub(super) fn operators<'a>(config: &'a DeTable<'a>) -> Result<Vec<Written<'a>>,
         };
         return Err(Mistake::new(key.span(), "an operator must be a table under `operators`", remedy));
     }
-    check_keys(config, "a config", &["version", "operators"])?;
+    check_keys(config, "a config", &["version", "include", "operators"])?;
     let operators = config.get("operators").map(|operators| table(operators, "operators")).transpose()?;
     let operators = operators.filter(|operators| !operators.is_empty()).ok_or_else(|| {
         Mistake::new(version.span(), "the config has no operators", "add a table `[operators.NAME]` for each")
@@ -130,7 +130,7 @@ pub(super) fn check_keys(table: &DeTable<'_>, owner: &str, known: &[&str]) -> Re
 }
 
 /// One value counts as a list of one.
-fn list<'a>(value: &'a Item<'a>) -> &'a [Item<'a>] {
+pub(super) fn list<'t, 'a>(value: &'t Item<'a>) -> &'t [Item<'a>] {
     if let DeValue::Array(items) = value.get_ref() { items } else { std::slice::from_ref(value) }
 }
 
@@ -141,7 +141,7 @@ fn table<'a>(value: &'a Item<'a>, name: &str) -> Result<&'a DeTable<'a>, Mistake
     })
 }
 
-fn text<'a>(value: &'a Item<'a>, named: &str) -> Result<Word<'a>, Mistake> {
+pub(super) fn text<'a>(value: &'a Item<'a>, named: &str) -> Result<Word<'a>, Mistake> {
     value.get_ref().as_str().map(|text| Spanned::new(value.span(), text)).ok_or_else(|| {
         let cause = format!("this {} cannot name {named}", describe(value.get_ref()));
         Mistake::new(value.span(), cause, "write the name in quotes")
