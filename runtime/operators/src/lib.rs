@@ -22,5 +22,6 @@ pub mod payload;
 pub mod relay;
 pub mod road;
 pub mod superpixels;
+pub mod tuner;
 
 pub use simd::{cap_simd, simd};
