@@ -46,6 +46,7 @@ pub mod payload;
 pub use firmware::run;
 pub use lenslet_boards::host::Allocator;
 pub use lenslet_core::{
-    About, Binding, Context, Error, Graph, Header, Held, Input, Inputs, Map, Needs, Operator, Outcome, Pace, Payload,
-    Reading, Reduce, Run, Setting, Setup, Shape, Sink, Source, Stop, Stream, Streams, Value, Values,
+    About, Binding, Context, Error, Filter, Graph, Header, Held, Input, Inputs, Knob, Map, Needs, Operator, Outcome,
+    Pace, Partition, Payload, Reading, Reduce, Run, Setting, Setup, Shape, Sink, Source, Stop, Stream, Streams, Value,
+    Values,
 };

@@ -1,5 +1,6 @@
 //! The functions that a config can `use`. `docs/operators.md` lists their ports and values.
 
+pub use lenslet_core::Rounds;
 pub use lenslet_media::write::{JsonLines, Pictures, Video};
 pub use lenslet_operators::{
     announce::Announce,

@@ -34,7 +34,7 @@ fn structure() {
         "version = 1\n[operators.camera]\nuse = 'camera'\nuse = 'camera'",
         "version = 1\n[operators.camera]\ninput = 'a.y4m'",
         "version = 1\n[operators.camera]\nuse = 3",
-        "version = 1\n[operators.camera]\nuse = 'camera'\nreplicas = 2",
+        "version = 1\n[operators.camera]\nuse = 'camera'\nnode = 'north'",
         "version = 1\n[operators.Front-Door]\nuse = 'camera'",
     ];
     insta::assert_snapshot!(messages(texts.map(String::from)));
@@ -96,6 +96,25 @@ fn streams() {
         "a: use = 'cut', from = 'camera', core = 1",
         "a: use = 'mult', from = 'camera'",
         "a: use = 'mult', from = ['camera', 'a']\nb: use = 'draw', from = 'a'",
+    ]));
+}
+
+#[test]
+fn branches_and_loops() {
+    insta::assert_snapshot!(beside_a_camera(&[
+        "a: use = 'codebook', from = 'camera', replicas = 2",
+        "a: use = 'list_map', apply = 'slic', from = 'camera'",
+        "a: use = 'scatter', from = 'camera'\nb: use = 'video', from = 'a'",
+        "a: use = 'scatter', from = 'camera'\nb: use = 'video', from = 'a.0'",
+        "a: use = 'scatter', from = 'camera'\nb: use = 'video', from = 'a.2'",
+        "a: use = 'rounds', from = 'camera'\nb: use = 'video', from = 'a.refused'",
+        "a: use = 'slic', from = 'camera'\nb: use = 'add', from = ['camera', 'a']",
+        "a: use = 'merge', from = ['camera', { sample = 'camera' }]",
+        "a: use = 'add', from = ['camera', { sample = 'b.rejected' }]\nb: use = 'rounds', from = 'a'",
+        "a: use = 'add', from = 'b'\nb: use = 'rounds', from = 'a'",
+        "a: use = 'camera'\nb: use = 'merge', from = ['camera', 'a']\nc: use = 'merge', from = ['b', 'a']",
+        "a: use = 'ground', from = 'camera', options.commands = 'camera.flip'",
+        "a: use = 'ground', from = 'camera', options.commands = 'camera.filp'",
     ]));
 }
 

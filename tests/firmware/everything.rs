@@ -13,7 +13,11 @@ fn every_function_and_form_builds_and_runs() {
     for flags in ["--frames 12", "--frames 12 --lockstep", "--frames 12 --cores 0"] {
         site.run(&program, flags);
         let stats = site.stats();
-        assert!(stats["operators"].as_array().unwrap().iter().all(|operator| operator["count"] == 12), "{stats:#}");
+        assert!(stats["operators"].as_array().unwrap().iter().all(|operator| operator["count"] != 0), "{stats:#}");
+        assert_eq!(
+            ["video", "pass[2]", "each[1]", "end"].map(|name| site.operator(name)["count"].clone()),
+            [12, 4, 6, 20]
+        );
         assert_eq!(
             (&stats["allocations_after_start"], &site.lines("out/counts.jsonl")[11]["count"]),
             (&0.into(), &11.into())

@@ -18,15 +18,15 @@ mod sync;
 mod tuple;
 mod value;
 
-pub use engine::{Control, Lane, Platform, Progress, Pulse, Started, start};
+pub use engine::{Control, Lane, Platform, Progress, Pulse, Started, Turn, start};
 pub use error::Error;
 pub use graph::{
     Blueprint, Edge, Function, Graph, Kind, Node, Operator, Place, Plan, Policy, Problem, Refusal, Share, Site, Stream,
     Streams,
 };
 pub use operator::{
-    About, Context, Ground, Held, Input, Inputs, Map, Needs, Outcome, Pace, Reading, Reduce, Run, Setup, Sink, Source,
-    Stop,
+    About, Context, Filter, Ground, Held, Input, Inputs, Knob, MAX_KNOBS, Map, Needs, Outcome, Pace, Partition,
+    Reading, Reduce, Rounds, Run, Setup, Sink, Source, Stop,
 };
 pub use payload::{Payload, PayloadType, Shape};
 pub use stats::{Drops, OperatorReport, Reason, Report, Summary};

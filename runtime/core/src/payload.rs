@@ -3,7 +3,7 @@
 use alloc::sync::Arc;
 use core::any::{Any, TypeId};
 
-use crate::tuple::Handle;
+use crate::{Inputs, tuple::Handle};
 
 /// The most that one payload of a stream holds. Memory is sized from it; a payload carries its real size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,12 +15,14 @@ pub struct Shape {
     pub height: usize,
     /// Of a list, or the labels of a label image.
     pub items: usize,
+    /// The tuples of a window.
+    pub length: usize,
 }
 
 impl Shape {
     /// A picture of at most `width` by `height`.
     pub const fn picture(width: usize, height: usize) -> Self {
-        Self { width, height, items: 0 }
+        Self { width, height, items: 0, length: 0 }
     }
 
     /// The same picture, with at most `items` things in it.
@@ -29,10 +31,17 @@ impl Shape {
         Self { items, ..self }
     }
 
+    /// A window of at most `length` payloads of this shape.
+    #[must_use]
+    pub const fn with_length(self, length: usize) -> Self {
+        Self { length, ..self }
+    }
+
     /// The least shape that holds both.
     pub(crate) fn union(self, other: Self) -> Self {
         Self::picture(self.width.max(other.width), self.height.max(other.height))
             .with_items(self.items.max(other.items))
+            .with_length(self.length.max(other.length))
     }
 }
 
@@ -60,6 +69,18 @@ impl Payload for u64 {
     }
 }
 
+impl Payload for f64 {
+    const NAME: &'static str = "number";
+
+    fn with_shape(_: Shape) -> Self {
+        0.0
+    }
+
+    fn heap_bytes(_: Shape) -> usize {
+        0
+    }
+}
+
 /// A [`Payload`] type as a value, for checking and sizing graphs.
 #[derive(Clone, Copy, Debug)]
 pub struct PayloadType {
@@ -68,6 +89,8 @@ pub struct PayloadType {
     id: TypeId,
     bytes: fn(Shape) -> usize,
     pub(crate) make: fn(Shape) -> Handle,
+    /// The ports of a function that reads just this.
+    pub(crate) alone: fn() -> &'static [PayloadType],
 }
 
 impl PayloadType {
@@ -77,6 +100,7 @@ impl PayloadType {
             name: T::NAME,
             id: TypeId::of::<T>(),
             bytes: |shape| size_of::<T>() + T::heap_bytes(shape),
+            alone: || <&T>::TYPES,
             make: |shape| Handle::new(Arc::new(T::with_shape(shape))),
         }
     }

@@ -2,7 +2,7 @@
 
 use core::{any::Any, time::Duration};
 
-use crate::sync::Counted;
+use crate::{graph::Pairing, sync::Counted};
 
 /// Where and when a tuple began. Results keep the header of their first input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,15 +40,31 @@ pub(crate) struct Mark {
     pub(crate) captured_ns: u64,
     /// Zero unless the tuple is traced. Only those are timed, or a very fast stream would do little but read clocks.
     pub(crate) sent_ns: u64,
+    /// Spent within operators, if it is traced.
+    pub(crate) busy_us: u32,
+    /// Of the settings that came from outside the graph.
     pub(crate) generation: u32,
-    pub(crate) source: u32,
+    /// Its row in its source's ledger of commands.
+    pub(crate) commands: u32,
+    pub(crate) source: u16,
+    pub(crate) round: u16,
+    /// One if a scatter dealt it to another branch, so that this one must not work on it at all.
+    pub(crate) elsewhere: u64,
 }
 
 impl Mark {
     #[inline]
     pub(crate) fn header(&self) -> Header {
-        let Self { sequence, generation, .. } = *self;
-        Header { source: self.source as u16, sequence, time: Duration::from_nanos(self.time_ns), generation }
+        let (time, generation) = (Duration::from_nanos(self.time_ns), self.generation.wrapping_add(self.commands));
+        Header { source: self.source, sequence: self.sequence, time, generation }
+    }
+
+    /// Its place in its stream. A tuple that goes round a loop keeps its number.
+    pub(crate) fn position(&self, pairing: Pairing) -> u128 {
+        match pairing {
+            Pairing::Sequence => u128::from(self.sequence) << 16 | u128::from(self.round),
+            Pairing::Time(_) => self.time_ns.into(),
+        }
     }
 }
 

@@ -129,6 +129,6 @@ fn a_pool_behind_a_cell_never_runs_dry_nor_rewrites_what_is_read() {
         }
         reading.join().unwrap();
         drop(writer);
-        assert_eq!(pool.free().count(), 3);
+        assert_eq!((pool.free().count(), pool.in_use()), (3, 0));
     });
 }

@@ -1,18 +1,17 @@
 //! Every function that a config can name, with the Rust type behind it.
 
 use lenslet::{operators::*, payload::*};
-use lenslet_core::{Function, Ground, Payload};
-use lenslet_operators::{
-    lines::{Cluster, RankedCluster},
-    road::{Activity, Pair},
-};
+use lenslet_core::{Function, Ground, PayloadType};
+use lenslet_operators::road::Pair;
 
 /// A function for one set of input types. Entries that share a name differ in those.
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
     pub(super) function: Function,
-    /// Its type in `lenslet::operators`. Without one, it takes any stream and has a method of its own name.
+    /// Its type in `lenslet::operators`. Without one, the builder has a method of its name.
     pub(super) rust: Option<&'static str>,
+    /// Whether its first port takes any type. Until [`Entry::reading`], counts stand in.
+    pub(super) reads_any: bool,
     /// A map that follows it within the same operator.
     pub(super) then: Option<Box<Entry>>,
 }
@@ -20,6 +19,16 @@ pub(super) struct Entry {
 impl Entry {
     pub(super) fn name(&self) -> &'static str {
         self.function.about.name
+    }
+
+    /// The same for a first input of `payload`, if it reads any. It can be checked and sized, but not run.
+    pub(super) fn reading(&self, payload: Option<PayloadType>) -> Self {
+        let mut entry = self.clone();
+        if let Some(payload) = payload.filter(|_| self.reads_any) {
+            entry.function.inputs = [&[payload], &self.function.inputs[1..]].concat().leak();
+            entry.function.output = if self.function.kind.hands_on() { Some(payload) } else { self.function.output };
+        }
+        entry
     }
 
     /// The function whose results the operator gives.
@@ -30,14 +39,26 @@ impl Entry {
 
 macro_rules! entry {
     ($kind:ident $type:ident) => {
-        Entry { function: Function::$kind::<$type>(), rust: Some(stringify!($type)), then: None }
+        Entry { function: Function::$kind::<$type>(), rust: Some(stringify!($type)), reads_any: false, then: None }
+    };
+}
+
+/// A function that is generic over the type of its first input.
+macro_rules! any {
+    ($kind:ident $type:ident) => {
+        Entry {
+            function: Function::$kind::<$type<u64>>(),
+            rust: Some(concat!(stringify!($type), "<_>")),
+            reads_any: true,
+            then: None,
+        }
     };
 }
 
 /// A sink for each of several payloads. Generated code leaves rustc to infer which.
 macro_rules! sinks {
     ($sink:ident: $($payload:ty),+) => {
-        [$(Entry { function: Function::sink::<$sink<$payload>>(), rust: Some(concat!(stringify!($sink), "<_>")), then: None }),+]
+        [$(Entry { function: Function::sink::<$sink<$payload>>(), rust: Some(concat!(stringify!($sink), "<_>")), reads_any: false, then: None }),+]
     };
 }
 
@@ -68,28 +89,10 @@ pub(super) fn catalogue() -> Vec<Entry> {
         entry!(sink Preview),
     ];
     entries.extend(sinks!(Pictures: Frame, Mask));
-    entries.extend(sinks!(JsonLines: u64, List<Segment>, List<Line>, List<Pair>, List<Blob>, Regions));
-    let for_any = [
-        for_any::<u64>(),
-        for_any::<Frame>(),
-        for_any::<Labels>(),
-        for_any::<Mask>(),
-        for_any::<List<Segment>>(),
-        for_any::<List<Cluster>>(),
-        for_any::<List<RankedCluster>>(),
-        for_any::<List<Line>>(),
-        for_any::<List<Pair>>(),
-        for_any::<List<Blob>>(),
-        for_any::<Activity>(),
-        for_any::<Regions>(),
-    ];
-    for function in 0..2 {
-        entries.extend(for_any.iter().map(|functions| Entry { function: functions[function], rust: None, then: None }));
-    }
+    entries.extend(sinks!(JsonLines: u64, f64, List<Segment>, List<Line>, List<Pair>, List<Blob>, Regions));
+    entries.extend([Entry { rust: None, ..any!(sink Ground) }, any!(filter Rounds)]);
+    let routing = [Function::copy, Function::add, Function::scatter, Function::merge, Function::delay];
+    let routing = routing.map(|function| function(PayloadType::of::<u64>()));
+    entries.extend(routing.map(|function| Entry { function, rust: None, reads_any: true, then: None }));
     entries
-}
-
-/// The functions that take a stream of any type.
-fn for_any<T: Payload>() -> [Function; 2] {
-    [Function::copy::<T>(), Function::sink::<Ground<T>>()]
 }

@@ -1,6 +1,6 @@
 //! Writing a plan as the calls that a Rust user would write by hand.
 
-use lenslet_core::{Edge, Node, Policy, Setting};
+use lenslet_core::{Edge, Kind, Node, Policy, Setting};
 
 use super::{
     Pipeline,
@@ -18,7 +18,7 @@ const TAKEN: &str = "abstract as async await become box break const continue cra
 impl Pipeline {
     /// The `main.rs` of its firmware.
     pub fn rust(&self) -> String {
-        let nodes: Vec<_> = self.plan.nodes().map(|(index, node, _)| (index, node)).collect();
+        let nodes = self.plan.written();
         let mut body = String::new();
         for (place, &(index, node)) in nodes.iter().enumerate().filter(|(_, (_, node))| !node.continues) {
             let (before, after) = nodes.split_at(place);
@@ -26,11 +26,10 @@ impl Pipeline {
                 |index: usize| nodes.iter().find(|(other, _)| *other == index).map_or("", |(_, node)| &node.operator);
             let inputs = node.inputs.iter().map(|edge| {
                 let is_known = before.iter().any(|(_, earlier)| earlier.operator == name_of(edge.from));
-                if is_known {
-                    stream(name_of(edge.from), edge)
-                } else {
-                    format!("graph.feedback({:?})", name_of(edge.from))
-                }
+                let writer = name_of(edge.from);
+                let is_filter =
+                    nodes.iter().any(|&(other, node)| other == edge.from && node.function().kind == Kind::Filter);
+                stream(&if is_known { variable(writer) } else { format!("graph.later({writer:?})") }, is_filter, edge)
             });
             let mut calls = calls(node, &self.origins[index], &inputs.collect::<Vec<_>>());
 
@@ -69,12 +68,15 @@ fn calls(node: &Node, origin: &Origin, inputs: &[String]) -> Vec<String> {
     let (name, first) = (&node.operator, &origin.entries[0]);
     let arguments = match inputs {
         [] => format!("{name:?}"),
+        all if first.function.kind.funnels() => format!("{name:?}, &[{}]", all.join(", ")),
         [only] => format!("{name:?}, {only}"),
         several => format!("{name:?}, ({})", several.join(", ")),
     };
     let mut calls = vec![format!("{}({arguments})", method(first))];
     calls.extend(origin.entries[1..].iter().map(|other| format!("or_{}()", method(other))));
     calls.extend(node.core.map(|core| format!("core({core})")));
+    calls.extend((node.replicas > 1).then(|| format!("replicas({})", node.replicas)));
+    calls.extend(node.commands.iter().map(|value| format!("commands({value:?})")));
     if origin.sets_tolerance {
         calls.push(format!("tolerance(std::time::Duration::from_nanos({}))", node.tolerance.as_nanos()));
     }
@@ -89,7 +91,11 @@ fn calls(node: &Node, origin: &Origin, inputs: &[String]) -> Vec<String> {
 }
 
 fn method(entry: &Entry) -> String {
-    entry.rust.map_or(entry.name().into(), |rust| format!("{}::<{rust}>", entry.function.kind.name()))
+    match (entry.rust, entry.function.kind) {
+        (None, _) => entry.name().into(),
+        (Some(rust), Kind::Scatter) => format!("partition::<{rust}>"),
+        (Some(rust), kind) => format!("{}::<{rust}>", kind.name()),
+    }
 }
 
 /// No operator's name starts with `_`, so the substitute is free.
@@ -97,13 +103,15 @@ fn variable(operator: &str) -> String {
     if TAKEN.split_whitespace().any(|taken| taken == operator) { format!("_{operator}") } else { operator.into() }
 }
 
-fn stream(operator: &str, edge: &Edge) -> String {
-    let variable = variable(operator);
+fn stream(writer: &str, is_filter: bool, edge: &Edge) -> String {
+    let branch = edge
+        .branch
+        .map_or(String::new(), |branch| if is_filter { ".rejected()".into() } else { format!(".branch({branch})") });
     match edge.policy {
-        Policy::Each(None) => variable,
-        Policy::Each(Some(capacity)) => format!("{variable}.queue({capacity})"),
-        Policy::Sample => format!("{variable}.cut()"),
-        Policy::Latest => format!("{variable}.latch()"),
+        Policy::Each(None) => format!("{writer}{branch}"),
+        Policy::Each(Some(capacity)) => format!("{writer}{branch}.queue({capacity})"),
+        Policy::Sample => format!("{writer}{branch}.cut()"),
+        Policy::Latest => format!("{writer}{branch}.latch()"),
     }
 }
 

@@ -15,11 +15,11 @@ pub(super) fn check_cores(operators: &[Written<'_>], Board { name, cores, .. }: 
 }
 
 pub(super) fn check_memory(plan: &Plan, origins: &[Origin], board: &Board) -> Result<(), Mistake> {
-    let claims = plan.nodes().map(|(index, node, share)| {
-        (index, node, share.pool_bytes.saturating_add(share.needs.state_bytes + share.needs.scratch_bytes))
+    let claims = plan.nodes().map(|(_, node, share)| {
+        (node, share.pool_bytes.saturating_add(share.needs.state_bytes + share.needs.scratch_bytes))
     });
-    let largest = claims.max_by_key(|&(_, _, bytes)| bytes).filter(|_| plan.bytes() > board.budget_bytes());
-    largest.map_or(Ok(()), |(index, node, bytes)| {
+    let largest = claims.max_by_key(|&(_, bytes)| bytes).filter(|_| plan.bytes() > board.budget_bytes());
+    largest.map_or(Ok(()), |(node, bytes)| {
         let (needed, budget, name) = (Bytes(plan.bytes()), Bytes(board.budget_bytes()), &board.name);
         let cause = format!("the pipeline needs up to {needed}, but the budget on {name} is {budget}");
         let lower = match node.function().kind {
@@ -27,6 +27,6 @@ pub(super) fn check_memory(plan: &Plan, origins: &[Origin], board: &Board) -> Re
             _ => "the camera's `size`, the `max` of a value, or the `capacity` of an input",
         };
         let remedy = format!("`{}` needs the most, {}; lower {lower}", node.operator, Bytes(bytes));
-        Err(Mistake::new(origins[index].name.clone(), cause, remedy))
+        Err(Mistake::new(origins[node.origin].name.clone(), cause, remedy))
     })
 }

@@ -1,8 +1,8 @@
 //! From operators as written to the core's blueprint: choosing functions, joining them, and setting their values.
 
-use std::{iter, ops::Range};
+use std::ops::Range;
 
-use lenslet_core::{Binding, Blueprint, Edge, Kind, Node, PayloadType, Policy, Problem, Refusal, Setting, Site};
+use lenslet_core::{Binding, Blueprint, Edge, Kind, Node, PayloadType, Problem, Refusal, Setting, Site};
 use lenslet_settings::{Mistake, setting, suggest};
 use toml::de::DeValue;
 
@@ -25,6 +25,8 @@ pub(super) struct Origin {
     uses: Vec<Range<usize>>,
     from: Range<usize>,
     inputs: Vec<Range<usize>>,
+    replicas: Option<Range<usize>>,
+    commands: Vec<Range<usize>>,
     pub(super) entries: Vec<Entry>,
     pub(super) assignments: Vec<(String, Assignment)>,
     pub(super) sets_tolerance: bool,
@@ -43,6 +45,8 @@ impl Origin {
             Site::Function(place) => self.uses.get(place),
             Site::Inputs => Some(&self.from),
             Site::Input(port) => self.inputs.get(port),
+            Site::Replicas => self.replicas.as_ref(),
+            Site::Command(place) => self.commands.get(place),
         };
         Mistake::new(span.unwrap_or(&self.name).clone(), cause, remedy)
     }
@@ -62,12 +66,24 @@ pub(super) fn lower(operators: &[Written<'_>], files: &Files) -> Result<Lowered,
         }
     }
     let exit = |operator: usize| exits[operator].expect("a route ends at a node");
-    // A copy gives what it reads. The bound ends a cycle of them, which the core then reports.
-    let type_of = |route: &Route| {
-        let read = |&operator: &usize| {
-            routes[operator].first().filter(|_| exit(operator).1.kind == Kind::Copy).map(|route| route.operator)
-        };
-        exit(iter::successors(Some(route.operator), read).take(operators.len()).last()?).1.output
+    let first_upstream = |route: &Route, passes: &dyn Fn(Kind) -> bool| {
+        let (mut reached, mut next) = (vec![route.operator], 0);
+        while let Some(&operator) = reached.get(next) {
+            let kind = exit(operator).1.kind;
+            if !passes(kind) {
+                return Some(exit(operator).1);
+            }
+            let inputs = routes[operator].iter().take(if kind.funnels() { usize::MAX } else { 1 });
+            reached.extend(inputs.map(|route| route.operator).filter(|new| !reached.contains(new)).collect::<Vec<_>>());
+            next += 1;
+        }
+        None
+    };
+    // What hands payloads on gives the type that it reads.
+    let type_of = |route: &Route| first_upstream(route, &Kind::hands_on)?.output;
+    let is_list = |route: &Route| {
+        let head = first_upstream(route, &|kind| kind != Kind::Scatter && !kind.funnels());
+        head.is_some_and(|head| head.kind == Kind::Scatter)
     };
 
     let mut lowered = Lowered { blueprint: Blueprint::default(), origins: Vec::new() };
@@ -75,17 +91,57 @@ pub(super) fn lower(operators: &[Written<'_>], files: &Files) -> Result<Lowered,
         let (operator, routes) = (&operators[index], &routes[index]);
         let types: Vec<_> = routes.iter().map(type_of).collect();
         let entries = operator.uses.iter().map(|name| choose(&overloads(&catalogue, name)?, &types, routes));
-        let edges = routes.iter().map(|route| Edge { from: exit(route.operator).0, policy: route.policy });
-        lowered.add(operator, entries.collect::<Result<_, _>>()?, edges.collect(), routes, files)?;
+        let edges = routes.iter().map(|route| {
+            let (from, function) = exit(route.operator);
+            let branch = branch(route, function.kind, operators[route.operator].name.get_ref())?;
+            Ok(Edge { from, branch, policy: route.policy })
+        });
+        if operator.is_list_map && !routes.first().is_some_and(is_list) {
+            let cause = "a `list_map` reads the branches of a scatter";
+            return Err(Mistake::new(
+                operator.from_span.clone(),
+                cause,
+                "put an operator with `use = \"scatter\"` before it",
+            ));
+        }
+        lowered.add(operator, entries.collect::<Result<_, _>>()?, edges.collect::<Result<_, _>>()?, routes, files)?;
+    }
+    // The core checks these too, but cannot suggest a spelling.
+    for command in operators.iter().flat_map(|operator| &operator.commands) {
+        if let Some((operator, key)) = command.get_ref().split_once('.') {
+            lowered.blueprint.spec(operator, key).map_err(|refusal| Mistake::refused(command.span(), refusal))?;
+        }
     }
     Ok(lowered)
+}
+
+/// What the port of `route` means on the operator `name`, of this `kind`.
+fn branch(route: &Route, kind: Kind, name: &str) -> Result<Option<usize>, Mistake> {
+    let Some(port) = route.port.as_deref() else { return Ok(None) };
+    let others = match (kind, port, port.parse()) {
+        (Kind::Filter, "rejected", _) => return Ok(Some(1)),
+        (Kind::Scatter, _, Ok(branch)) => return Ok(Some(branch)),
+        (Kind::Filter, ..) => format!(" or `{name}.rejected`"),
+        (Kind::Scatter, ..) => format!(", or one branch, such as `{name}.0`"),
+        _ => String::new(),
+    };
+    Err(Mistake::new(
+        route.span.clone(),
+        format!("there is no stream `{name}.{port}`"),
+        format!("read `{name}`{others}"),
+    ))
 }
 
 fn overloads<'a>(catalogue: &'a [Entry], name: &Word<'_>) -> Result<Vec<&'a Entry>, Mistake> {
     let entries: Vec<_> =
         catalogue.iter().filter(|entry| Some(entry.name()) == routes::function_of(name.get_ref())).collect();
     if entries.is_empty() {
-        let mut known: Vec<_> = catalogue.iter().map(Entry::name).chain(ROUTERS.map(|router| router.name)).collect();
+        let mut known: Vec<_> = catalogue
+            .iter()
+            .map(Entry::name)
+            .chain(ROUTERS.map(|router| router.name))
+            .chain([parse::LIST_MAP])
+            .collect();
         known.dedup();
         let remedy = match suggest(name.get_ref(), &known) {
             near if near.ends_with('?') => near,
@@ -106,7 +162,7 @@ fn choose(overloads: &[&Entry], types: &[Option<PayloadType>], routes: &[Route])
             let cause = format!("`{}` cannot read {}", first.name(), given.name);
             Err(Mistake::new(routes[0].span.clone(), cause, format!("give it one of: {}", readable.join(", "))))
         }
-        (None, ..) => Ok(overloads[0].clone()),
+        (None, ..) => Ok(overloads[0].reading(types.first().copied().flatten())),
     }
 }
 
@@ -124,10 +180,11 @@ impl Lowered {
         entries[1..].iter().for_each(|entry| node.add(entry.function));
         node.core = operator.core.as_ref().map(|core| *core.get_ref());
         node.tolerance = operator.tolerance.unwrap_or(node.tolerance);
+        node.replicas = operator.replicas.as_ref().map_or(1, |replicas| *replicas.get_ref());
+        node.commands = operator.commands.iter().map(|command| (*command.get_ref()).into()).collect();
         nodes.push(node);
         if let Some(then) = &entries[0].then {
-            let mut node =
-                Node::new(name, then.function, vec![Edge { from: nodes.len() - 1, policy: Policy::Each(None) }]);
+            let mut node = Node::new(name, then.function, vec![Edge::each(nodes.len() - 1)]);
             node.continues = true;
             nodes.push(node);
         }
@@ -151,6 +208,8 @@ impl Lowered {
             uses: operator.uses.iter().map(Word::span).collect(),
             from: operator.from_span.clone(),
             inputs: routes.iter().map(|route| route.span.clone()).collect(),
+            replicas: operator.replicas.as_ref().map(|replicas| replicas.span()),
+            commands: operator.commands.iter().map(Word::span).collect(),
             entries,
             assignments: assigner.made,
             sets_tolerance: operator.tolerance.is_some(),

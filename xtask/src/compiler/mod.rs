@@ -35,7 +35,7 @@ pub struct Pipeline {
     /// What it was planned for.
     pub board: Board,
     plan: Plan,
-    /// For each node of the plan.
+    /// For each node as it was written.
     origins: Vec<Origin>,
 }
 

@@ -13,10 +13,12 @@ pub(super) type Word<'a> = Spanned<&'a str>;
 pub(super) type Item<'a> = Spanned<DeValue<'a>>;
 
 /// The keys of every operator that this version reads.
-pub(super) const STRUCTURE: [&str; 4] = ["use", "from", "core", "options"];
+pub(super) const STRUCTURE: [&str; 5] = ["use", "from", "core", "replicas", "options"];
+pub(super) const LIST_MAP: &str = "list_map";
 const POLICIES: [&str; 3] = ["each", "sample", "latest"];
 
 const CORE: ValueSpec = Value::whole("core", 0, [0, 1023], "").spec();
+const REPLICAS: ValueSpec = Value::whole("replicas", 1, [1, 64], "").spec();
 const CAPACITY: ValueSpec = Value::whole("capacity", 1, [1, 4096], "").spec();
 const TOLERANCE: ValueSpec = Value::number("tolerance", 0.0, [0.0, 60_000.0], "").unit("ms").spec();
 
@@ -30,6 +32,10 @@ pub(super) struct Written<'a> {
     pub(super) from_span: Range<usize>,
     pub(super) core: Option<Spanned<usize>>,
     pub(super) tolerance: Option<Duration>,
+    pub(super) replicas: Option<Spanned<usize>>,
+    pub(super) commands: Vec<Word<'a>>,
+    /// Whether it was written as a `list_map`, whose `apply` is then in `uses`.
+    pub(super) is_list_map: bool,
     /// All other keys.
     pub(super) values: Vec<(Word<'a>, &'a Item<'a>)>,
 }
@@ -74,8 +80,18 @@ pub(super) fn operators<'a>(config: &'a DeTable<'a>) -> Result<Vec<Written<'a>>,
 
 fn operator<'a>(name: Word<'a>, keys: &'a DeTable<'a>) -> Result<Written<'a>, Mistake> {
     let from_span = keys.get("from").map_or(name.span(), Spanned::span);
-    let mut written =
-        Written { name, uses: vec![], from: vec![], from_span, core: None, tolerance: None, values: vec![] };
+    let mut written = Written {
+        name,
+        uses: vec![],
+        from: vec![],
+        from_span,
+        core: None,
+        tolerance: None,
+        replicas: None,
+        commands: vec![],
+        is_list_map: false,
+        values: vec![],
+    };
     for (key, value) in keys {
         match &**key.get_ref() {
             "use" => {
@@ -83,18 +99,28 @@ fn operator<'a>(name: Word<'a>, keys: &'a DeTable<'a>) -> Result<Written<'a>, Mi
             }
             "from" => written.from = list(value).iter().map(input).collect::<Result<_, _>>()?,
             "core" => written.core = Some(Spanned::new(value.span(), number(value, &CORE)? as usize)),
+            "replicas" => written.replicas = Some(Spanned::new(value.span(), number(value, &REPLICAS)? as usize)),
             "options" => {
                 let options = table(value, "options")?;
-                check_keys(options, "`options`", &[TOLERANCE.name])?;
+                check_keys(options, "`options`", &[TOLERANCE.name, "commands"])?;
+                let commands = options.get("commands").map_or(&[][..], list);
+                written.commands = commands.iter().map(|name| text(name, "a value")).collect::<Result<_, _>>()?;
                 let milliseconds = options.get(TOLERANCE.name).map(|value| number(value, &TOLERANCE)).transpose()?;
                 written.tolerance = milliseconds.map(|milliseconds| Duration::from_secs_f64(milliseconds / 1e3));
             }
-            reserved @ ("node" | "replicas") => {
+            reserved @ "node" => {
                 let cause = format!("`{reserved}` is reserved, and does nothing in this version");
                 return Err(Mistake::new(key.span(), cause, "remove it"));
             }
             _ => written.values.push((word(key), value)),
         }
+    }
+    if matches!(&written.uses[..], [only] if *only.get_ref() == LIST_MAP) {
+        let place = written.values.iter().position(|(key, _)| *key.get_ref() == "apply").ok_or_else(|| {
+            Mistake::new(written.uses[0].span(), "a `list_map` needs a function", "add `apply = \"FUNCTION\"`")
+        })?;
+        let functions = list(written.values.remove(place).1).iter().map(|name| text(name, "a function"));
+        (written.uses, written.is_list_map) = (functions.collect::<Result<_, _>>()?, true);
     }
     if written.uses.is_empty() {
         let cause = format!("`{}` does not say what it does", written.name.get_ref());

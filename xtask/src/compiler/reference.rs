@@ -6,6 +6,7 @@ use lenslet_core::{Binding, Domain, Function, ValueSpec};
 
 use super::{
     catalogue::{Entry, catalogue},
+    parse::LIST_MAP,
     routes::ROUTERS,
 };
 
@@ -25,9 +26,10 @@ pub fn reference() -> String {
     for overloads in catalogue.chunk_by(|one, other| one.name() == other.name()) {
         section(&mut page, overloads).expect("a string takes any text");
     }
-    page += "\n## Routing\n\nThese do no work, and each has a [short form](config.md#inputs).\n\n";
+    page += "\n## Routing\n\nThese do no work, and each has a [short form](algebra.md).\n\n";
     page += "| Function | Does |\n| --- | --- |\n";
     page.extend(ROUTERS.iter().map(|router| format!("| `{}` | {} |\n", router.name, router.help)));
+    page += &format!("| `{LIST_MAP}` | Runs the function that `apply` names on each branch of a scatter |\n");
     page
 }
 
@@ -35,15 +37,15 @@ fn section(page: &mut String, overloads: &[Entry]) -> fmt::Result {
     let (entry, Function { about, kind, .. }) = (&overloads[0], overloads[0].function);
     write!(page, "\n## {}\n\n{}.", about.name, about.help)?;
     if entry.rust.is_none() {
-        return writeln!(page, " It reads a stream of any type.");
-    }
-    write!(page, " A {}", kind.name())?;
-    if !entry.function.inputs.is_empty() {
-        let inputs: Vec<_> = overloads.iter().map(|entry| ports(&entry.function)).collect();
-        write!(page, " of {}", inputs.join(", or "))?;
-    }
-    if let Some(output) = entry.last().output {
-        write!(page, ", giving *{}*", output.name)?;
+        write!(page, " It reads a stream of any type")?;
+    } else {
+        write!(page, " A {}", kind.name())?;
+        if !entry.function.inputs.is_empty() {
+            write!(page, " of {}", overloads.iter().map(ports).collect::<Vec<_>>().join(", or "))?;
+        }
+        if let Some(output) = entry.last().output.filter(|_| !kind.hands_on()) {
+            write!(page, ", giving *{}*", output.name)?;
+        }
     }
     writeln!(page, ".")?;
 
@@ -56,8 +58,9 @@ fn section(page: &mut String, overloads: &[Entry]) -> fmt::Result {
     values.iter().try_for_each(|value| row(page, value))
 }
 
-fn ports(function: &Function) -> String {
+fn ports(Entry { function, reads_any, .. }: &Entry) -> String {
     let ports = function.inputs.iter().enumerate().map(|(port, input)| match function.about.ports.get(port) {
+        _ if port == 0 && *reads_any => "any stream".into(),
         Some(role) if *role != input.name => format!("*{}* ({role})", input.name),
         _ => format!("*{}*", input.name),
     });

@@ -13,32 +13,43 @@ pub(super) struct Router {
     pub(super) help: &'static str,
     /// What a reader writes after its name, and what the reader then gets.
     ports: &'static [(&'static str, Policy)],
-    /// The policy of its inputs after the first, if it takes several.
-    rest: Option<Policy>,
+    /// If it takes several inputs: the policies of the first, of those between, and of the last.
+    several: Option<[Policy; 3]>,
 }
 
 const CUT: &str = "cut";
 const EACH: Policy = Policy::Each(None);
 
-pub(super) const ROUTERS: [Router; 4] = [
+pub(super) const ROUTERS: [Router; 5] = [
     Router {
         name: CUT,
         help: "`NAME.all` gives every tuple, and `NAME.sample` the newest whenever its readers are free",
         ports: &[("all", EACH), ("sample", Policy::Sample)],
-        rest: None,
+        several: None,
     },
     Router {
         name: "latch",
         help: "`NAME.all` gives every tuple, and `NAME.latest` the newest, again and again",
         ports: &[("all", EACH), ("latest", Policy::Latest)],
-        rest: None,
+        several: None,
     },
-    Router { name: "mult", help: "Gives its reader one tuple of each of its inputs", ports: &[], rest: Some(EACH) },
+    Router {
+        name: "mult",
+        help: "Gives its reader one tuple of each of its inputs",
+        ports: &[],
+        several: Some([EACH; 3]),
+    },
     Router {
         name: "left_mult",
         help: "Gives its reader each tuple of its first input, with the latest of the others",
         ports: &[],
-        rest: Some(Policy::Latest),
+        several: Some([EACH, Policy::Latest, Policy::Latest]),
+    },
+    Router {
+        name: "right_mult",
+        help: "Gives its reader each tuple of its last input, with the latest of the others",
+        ports: &[],
+        several: Some([Policy::Latest, Policy::Latest, EACH]),
     },
 ];
 
@@ -58,6 +69,8 @@ pub(super) fn function_of(name: &str) -> Option<&str> {
 #[derive(Clone)]
 pub(super) struct Route {
     pub(super) operator: usize,
+    /// What follows the dot, for the operator to make sense of.
+    pub(super) port: Option<String>,
     pub(super) policy: Policy,
     pub(super) span: Range<usize>,
 }
@@ -91,12 +104,14 @@ impl Router {
         let extra = (operator.uses.get(1).map(|second| second.span()))
             .or(operator.values.first().map(|(key, _)| key.span()))
             .or(operator.core.as_ref().map(|core| core.span()))
+            .or(operator.replicas.as_ref().map(|replicas| replicas.span()))
+            .or(operator.commands.first().map(|first| first.span()))
             .or(operator.tolerance.map(|_| operator.name.span()));
         if let Some(span) = extra {
             let cause = format!("`{name}` only routes tuples, so it has no values, core, options or other functions");
             return Err(Mistake::new(span, cause, "keep only `use` and `from`, and set the rest on its reader"));
         }
-        let (fits, wanted) = match (self.rest, operator.from.len()) {
+        let (fits, wanted) = match (self.several, operator.from.len()) {
             (None, given) => (given == 1, "one stream"),
             (Some(_), given) => (given > 1, "two streams or more"),
         };
@@ -126,10 +141,18 @@ impl Tracer<'_> {
         self.read[index] = true;
 
         let operator = &self.operators[index];
-        let ports = router(operator).map_or(&[][..], |router| router.ports);
+        let Some(router @ Router { ports, .. }) = router(operator) else {
+            routes.push(Route {
+                operator: index,
+                port: port.map(String::from),
+                policy: combine(outer, input.policy),
+                span,
+            });
+            return Ok(());
+        };
         let policy = match ports.iter().find(|(known, _)| port == Some(known)) {
             Some((_, Policy::Sample)) => {
-                routes.push(Route { operator: index, policy: combine(outer, input.policy), span });
+                routes.push(Route { operator: index, port: None, policy: combine(outer, input.policy), span });
                 return Ok(());
             }
             Some(&(_, policy)) => combine(combine(outer, input.policy), policy),
@@ -140,17 +163,14 @@ impl Tracer<'_> {
                 return Err(Mistake::new(span, format!("there is no stream `{stream}`"), format!("read `{streams}`")));
             }
         };
-        let Some(router) = router(operator) else {
-            routes.push(Route { operator: index, policy, span });
-            return Ok(());
-        };
         if self.path.contains(&index) || routes.len() + self.path.len() > MAX_ROUTES {
             let cause = format!("the tuples of `{name}` are routed round and round");
             return Err(Mistake::new(span, cause, "read an operator that makes them"));
         }
         self.path.push(index);
         for (place, input) in operator.from.iter().enumerate() {
-            self.follow(input, combine(policy, router.rest.filter(|_| place > 0).unwrap_or(EACH)), routes)?;
+            let role = if place == 0 { 0 } else { 1 + usize::from(place + 1 == operator.from.len()) };
+            self.follow(input, combine(policy, router.several.map_or(EACH, |policies| policies[role])), routes)?;
         }
         self.path.pop();
         Ok(())

@@ -1,4 +1,4 @@
-//! Changing live values while the graph runs.
+//! Changing live values from outside the graph, while it runs.
 //!
 //! A change is left in the mailbox of each node that it concerns, and only then is the generation raised that sources
 //! stamp on their tuples. A node takes up its change at the first tuple of that generation or a later one. So every
@@ -7,51 +7,12 @@
 use alloc::{format, string::String, sync::Arc, vec::Vec};
 use core::sync::atomic::{AtomicU32, Ordering};
 
-use crate::{Binding, Blueprint, Values, graph::Settings, sync::cell};
+use super::tuning::Tuning;
+use crate::{Binding, Blueprint, graph::Settings, sync::cell};
 
-struct Change {
-    generation: u32,
-    settings: Settings,
-}
-
-/// A stage's current settings, and its mailbox.
-pub(super) struct Tuning {
-    current: Arc<Change>,
-    next: Option<Arc<Change>>,
-    mailbox: cell::Reader<Arc<Change>>,
-    generation: u32,
-}
-
-impl Tuning {
-    #[inline]
-    pub(super) fn active(&self) -> usize {
-        self.current.settings.active
-    }
-
-    #[inline]
-    pub(super) fn values(&self) -> &Values {
-        &self.current.settings.values[self.active()]
-    }
-
-    /// Takes up every change that a tuple of `generation` follows. Says whether the function was switched.
-    #[inline]
-    pub(super) fn advance(&mut self, generation: u32) -> bool {
-        generation != self.generation && self.catch_up(generation)
-    }
-
-    #[cold]
-    fn catch_up(&mut self, generation: u32) -> bool {
-        let active = self.active();
-        self.generation = generation;
-        while let Some(change) = self.next.take().or_else(|| self.mailbox.take()) {
-            if change.generation > generation {
-                self.next = Some(change);
-                break;
-            }
-            self.current = change;
-        }
-        self.active() != active
-    }
+pub(super) struct Change {
+    pub(super) generation: u32,
+    pub(super) settings: Settings,
 }
 
 /// The handle by which a running graph is changed.
@@ -73,7 +34,7 @@ impl Control {
         let (writer, mailbox) = cell::new();
         self.lent.push(current.clone());
         self.mailboxes.push((node, writer));
-        Tuning { current, next: None, mailbox, generation: 0 }
+        Tuning::new(current, mailbox)
     }
 
     /// Moves, in one step, to the functions and live values of `wanted`, a copy of the graph that was started.
@@ -82,7 +43,13 @@ impl Control {
         let generation = self.generation.load(Ordering::Relaxed) + 1;
         let mut postponed = Vec::new();
         self.lent.retain(|change| Arc::strong_count(change) > 1);
-        for (index, (node, wanted)) in self.blueprint.nodes.iter_mut().zip(&wanted.nodes).enumerate() {
+        for (index, node) in self.blueprint.nodes.iter_mut().enumerate() {
+            // The scatter and the merge around replicas have nothing to set.
+            let Some(wanted) =
+                wanted.nodes.get(node.origin).filter(|wanted| wanted.functions[0].kind == node.functions[0].kind)
+            else {
+                continue;
+            };
             let mut settings = Settings { active: wanted.settings.active, values: node.settings.values.clone() };
             for (values, wanted) in settings.values.iter_mut().zip(&wanted.settings.values) {
                 for (spec, setting) in wanted.entries() {
@@ -102,6 +69,7 @@ impl Control {
             }
         }
         self.generation.store(generation, Ordering::Release);
+        postponed.dedup();
         postponed
     }
 }

@@ -5,11 +5,12 @@ use alloc::{boxed::Box, vec::Vec};
 use core::any::Any;
 
 use super::{
+    identity::Identity,
     lane::Surroundings,
-    stage::{Identity, Payloads, too_many_held, undeclared_results},
+    stage::{Payloads, too_many_held, undeclared_results},
 };
 use crate::{
-    Context, Error, Outcome,
+    Error, Outcome,
     graph::function::Work,
     tuple::{Handle, Mark},
 };
@@ -42,14 +43,8 @@ pub(super) fn run(
 ) -> Result<bool, Error> {
     while let Some((Fused { own, functions, input }, rest)) = tail.split_first_mut() {
         around.pulse.enter(own.node);
-        own.tuning.advance(mark.generation);
-        let mut cx = Context::new(mark.header(), own.tuning.values(), &mut around.scratch);
-        let input = if has_result { &*input } else { &[None] };
-        own.meter.begin(mark, &*around.platform);
-        let outcome = functions[own.tuning.active()].call(&mut cx, input, output(rest, pool)?);
-        if outcome.is_some() {
-            own.meter.end(mark, cx.overflows(), &*around.platform);
-        }
+        let (input, output) = (if has_result { &*input } else { &[None] }, output(rest, pool)?);
+        let outcome = own.call(mark, around, |cx, active, _| functions[active].call(cx, input, output));
         if outcome == Some(Outcome::More) {
             return Err(undeclared_results());
         }

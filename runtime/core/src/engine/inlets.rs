@@ -30,6 +30,17 @@ pub(super) struct Inlet {
 }
 
 impl Inlet {
+    #[inline]
+    fn head(&mut self, payload: &mut Option<Handle>) -> Head {
+        let Some(receiver) = &mut self.receiver else { return Head::Ended };
+        self.has_head = self.has_head || receiver.receive(&mut self.mark, payload);
+        match self.has_head {
+            true => Head::Tuple,
+            false if receiver.has_ended() => Head::Ended,
+            false => Head::Empty,
+        }
+    }
+
     fn refresh(&mut self, payload: &mut Option<Handle>) {
         if let Some(receiver) = self.receiver.as_mut().filter(|receiver| receiver.has_tuple()) {
             // The pool allows for one payload here, so the old one goes first.
@@ -37,6 +48,14 @@ impl Inlet {
             receiver.receive(&mut self.mark, payload);
         }
     }
+}
+
+/// What one port has to offer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Head {
+    Tuple,
+    Empty,
+    Ended,
 }
 
 pub(super) enum Gathered {
@@ -81,19 +100,17 @@ impl Inlets {
     pub(super) fn gather(&mut self) -> Gathered {
         let mut missing = false;
         for (port, payload) in self.ports.iter_mut().zip(&mut self.payloads) {
-            if let (Role::Drives, false, Some(receiver)) = (port.role, port.has_head, &mut port.receiver) {
-                port.has_head = receiver.receive(&mut port.mark, payload);
-                if !port.has_head && receiver.has_ended() {
-                    return Gathered::Ended;
-                }
-                missing |= !port.has_head;
+            match if port.role == Role::Drives { port.head(payload) } else { Head::Tuple } {
+                Head::Tuple => {}
+                Head::Empty => missing = true,
+                Head::Ended => return Gathered::Ended,
             }
         }
         match (self.ports.len(), missing) {
             (1, false) => Gathered::Ready,
             (1, true) => Gathered::Waiting,
             (_, false) => self.join(),
-            (_, true) => self.relieve(),
+            (_, true) => self.backed_up().map_or(Gathered::Waiting, |port| self.drop_head(port)),
         }
     }
 
@@ -104,6 +121,20 @@ impl Inlets {
                 *payload = None;
             }
         }
+    }
+
+    pub(super) fn head(&mut self, port: usize) -> Head {
+        self.ports[port].head(&mut self.payloads[port])
+    }
+
+    /// The mark of the tuple at `port`, if one has been received.
+    pub(super) fn waiting(&self, port: usize) -> Option<&Mark> {
+        self.ports[port].has_head.then_some(&self.ports[port].mark)
+    }
+
+    pub(super) fn take(&mut self, port: usize) -> (Mark, Option<Handle>) {
+        self.ports[port].has_head = false;
+        (self.ports[port].mark, self.payloads[port].take())
     }
 
     pub(super) fn refresh(&mut self, role: Role) {
@@ -118,37 +149,31 @@ impl Inlets {
 
     /// Every driving port has a tuple: fires if they belong together, or else drops the oldest.
     fn join(&mut self) -> Gathered {
-        let (position, slack): (fn(&Mark) -> u64, _) = match self.pairing {
-            Pairing::Sequence => (|mark| mark.sequence, 0),
-            Pairing::Time(tolerance) => (|mark| mark.time_ns, tolerance.as_nanos() as u64),
-        };
+        let slack = if let Pairing::Time(tolerance) = self.pairing { tolerance.as_nanos() } else { 0 };
         let heads = || self.ports.iter().filter(|port| port.has_head).map(|port| &port.mark);
-        let newest = heads().map(position).fold(0, u64::max);
-        if let Some(old) = self.ports.iter().position(|port| port.has_head && newest - position(&port.mark) > slack) {
+        let newest = heads().map(|mark| mark.position(self.pairing)).fold(0, u128::max);
+        let is_old = |port: &Inlet| port.has_head && newest - port.mark.position(self.pairing) > slack;
+        if let Some(old) = self.ports.iter().position(is_old) {
             return self.drop_head(old);
         }
         if self.mark().sent_ns != 0 {
             // Waiting for a partner is the partner's latency, not this operator's wait.
-            self.ports[self.lead].mark.sent_ns = heads().map(|mark| mark.sent_ns).fold(0, u64::max);
+            let slowest = heads().fold((0, 0), |(sent, busy), mark| (mark.sent_ns.max(sent), mark.busy_us.max(busy)));
+            let lead = &mut self.ports[self.lead].mark;
+            (lead.sent_ns, lead.busy_us) = slowest;
         }
         self.refresh(Role::Latest);
         Gathered::Ready
     }
 
-    /// While one camera is away, the others must not be held up by its join.
-    fn relieve(&mut self) -> Gathered {
-        let backed_up = |port: &Inlet| port.has_head && port.receiver.as_ref().is_some_and(Receiver::is_full);
-        match self.pairing {
-            Pairing::Time(_) if self.live => {
-                self.ports.iter().position(backed_up).map_or(Gathered::Waiting, |index| self.drop_head(index))
-            }
-            _ => Gathered::Waiting,
-        }
+    /// A port that must not wait any longer: while one camera is away, the others must not be held up.
+    pub(super) fn backed_up(&self) -> Option<usize> {
+        let is_full = |port: &Inlet| port.has_head && port.receiver.as_ref().is_some_and(Receiver::is_full);
+        (self.live && self.pairing != Pairing::Sequence).then(|| self.ports.iter().position(is_full))?
     }
 
     fn drop_head(&mut self, index: usize) -> Gathered {
-        self.ports[index].has_head = false;
-        self.ports[index].unpaired.count += u64::from(self.payloads[index].take().is_some());
+        self.ports[index].unpaired.count += u64::from(self.take(index).1.is_some());
         if index == self.lead { Gathered::LeadUnpaired } else { Gathered::Unpaired }
     }
 }

@@ -15,6 +15,7 @@ pub(super) struct Surroundings {
     pub(super) doorbell: Arc<Doorbell>,
     pub(super) scratch: Box<[u8]>,
     pub(super) stop: Stop,
+    pub(super) lockstep: bool,
     pub(super) pulse: Arc<Pulse>,
 }
 
@@ -23,6 +24,17 @@ pub(super) struct Seat {
     /// The later seats that its results lead to.
     pub(super) followers: Vec<usize>,
     pub(super) ended: bool,
+}
+
+/// What came of [`Lane::poll`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turn {
+    /// Something moved.
+    Busy,
+    /// Nothing can move until another lane does.
+    Idle,
+    /// All of its streams have ended.
+    Ended,
 }
 
 /// The work of one thread.
@@ -36,7 +48,6 @@ pub struct Lane {
     /// Writers come before their readers.
     pub(super) seats: Vec<Seat>,
     pub(super) around: Surroundings,
-    pub(super) lockstep: bool,
     pub(super) error: Option<Error>,
 }
 
@@ -45,14 +56,41 @@ impl Lane {
     pub fn run(mut self) -> Report {
         self.around.doorbell.attach();
         self.around.platform.forbid_allocation(true);
-        while self.seats.iter().any(|seat| !seat.ended) {
-            if !(if self.lockstep { self.take_step() } else { self.sweep() }) {
-                self.pulse.rest();
-                self.around.doorbell.wait(None);
+        loop {
+            match self.poll() {
+                Turn::Busy => {}
+                Turn::Idle => self.around.doorbell.wait(None),
+                Turn::Ended => break,
             }
         }
         self.around.platform.forbid_allocation(false);
+        self.report()
+    }
+
+    /// Gives each operator one turn, for a caller that schedules lanes by itself.
+    #[inline]
+    pub fn poll(&mut self) -> Turn {
+        let busy = if self.around.lockstep { self.take_step() } else { self.sweep() };
         self.pulse.rest();
+        match busy {
+            true => Turn::Busy,
+            false if self.seats.iter().all(|seat| seat.ended) => Turn::Ended,
+            false => Turn::Idle,
+        }
+    }
+
+    /// Whether another lane has woken it since it was last asked. An idle lane has nothing to do until then.
+    pub fn was_woken(&self) -> bool {
+        self.around.doorbell.answer()
+    }
+
+    /// How many payloads of its pools are held by readers.
+    pub fn payloads_in_use(&self) -> usize {
+        self.seats.iter().map(|seat| seat.stage.pool.in_use()).sum()
+    }
+
+    /// Its figures, once it has ended.
+    pub fn report(self) -> Report {
         let mut report = Report { error: self.error, ..Report::default() };
         self.seats.into_iter().for_each(|seat| seat.stage.report(&mut report));
         report

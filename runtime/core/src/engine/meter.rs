@@ -53,6 +53,8 @@ impl Meter {
             self.time_compute(self.began_cpu_ns, platform);
             self.wait.record(self.began_ns.saturating_sub(mark.sent_ns));
             self.stamp(mark, platform);
+            let busy_us = mark.sent_ns.saturating_sub(self.began_ns) / 1000;
+            mark.busy_us = mark.busy_us.saturating_add(busy_us.try_into().unwrap_or(u32::MAX));
         }
     }
 

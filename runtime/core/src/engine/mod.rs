@@ -6,20 +6,25 @@
 
 mod control;
 mod edge;
+mod funnel;
 mod fused;
+mod identity;
 mod inlets;
 mod lane;
+mod ledger;
 mod meter;
 mod outlets;
 mod platform;
 mod pulse;
 mod source;
+mod staffing;
 mod stage;
 mod start;
+mod tuning;
 mod wiring;
 
 pub use control::Control;
-pub use lane::Lane;
+pub use lane::{Lane, Turn};
 pub use platform::Platform;
 pub use pulse::{Progress, Pulse};
 pub use start::{Started, start};

@@ -11,6 +11,8 @@ use crate::{
 pub(super) struct Outlet {
     /// `None` once either end has finished.
     pub(super) sender: Option<Sender>,
+    /// Of a filter or a scatter.
+    pub(super) branch: usize,
     /// Only a reader of every tuple needs to hear that one has no result.
     pub(super) carries_gaps: bool,
     /// Whether the writer runs on to its end after this reader has finished.
@@ -69,6 +71,13 @@ impl Outlets {
         if let Some((last, others)) = self.0.split_last_mut() {
             others.iter_mut().for_each(|outlet| outlet.send(mark, payload.clone()));
             last.send(mark, payload);
+        }
+    }
+
+    /// Sends `payload` down one branch, and down the others word that they have no result.
+    pub(super) fn deal(&mut self, branch: usize, mark: &Mark, payload: Option<&Handle>, to_others: &Mark) {
+        for outlet in &mut self.0 {
+            if outlet.branch == branch { outlet.send(mark, payload.cloned()) } else { outlet.send(to_others, None) }
         }
     }
 

@@ -7,7 +7,7 @@ use core::{
     time::Duration,
 };
 
-use super::{Progress, control::Tuning, lane::Surroundings, meter::Meter};
+use super::{Progress, lane::Surroundings, ledger::Clerk, meter::Meter, tuning::Tuning};
 use crate::{Context, Error, Reading, graph::function::Read, tuple::Mark};
 
 /// The longest sleep between looks at the request to stop.
@@ -58,6 +58,7 @@ pub(super) struct Feed {
     pub(super) source: Box<dyn Read>,
     /// Of the last tuple.
     pub(super) mark: Mark,
+    pub(super) clerk: Option<Clerk>,
     pub(super) limit: Option<u64>,
     pub(super) generation: Arc<AtomicU32>,
     pub(super) progress: Arc<Progress>,
@@ -82,7 +83,7 @@ impl Feed {
         }
         self.mark.sequence = meter.count + meter.faults;
         self.mark.generation = self.generation.load(Ordering::Acquire);
-        tuning.advance(self.mark.generation);
+        tuning.advance(&self.mark);
 
         let cpu_ns = self.tracer.traces_next(around).then(|| around.platform.cpu_ns());
         let mut cx = Context::new(self.mark.header(), tuning.values(), &mut around.scratch);
@@ -95,7 +96,9 @@ impl Feed {
         let mut age_ns = 0;
         match reading {
             Reading::At(time) if self.progress.live && !self.wait_for(time, around) => return Ok(Fetched::End),
-            Reading::At(time) => self.mark.time_ns = time.as_nanos().try_into().unwrap_or(u64::MAX),
+            Reading::At(time) => {
+                self.mark.time_ns = self.mark.time_ns.max(time.as_nanos().try_into().unwrap_or(u64::MAX))
+            }
             Reading::Aged(age) => {
                 age_ns = age.as_nanos().try_into().unwrap_or(u64::MAX);
                 let time_ns = around.platform.now_ns().saturating_sub(age_ns).saturating_sub(self.epoch_ns);
@@ -109,6 +112,9 @@ impl Feed {
             Reading::End => return Ok(Fetched::End),
         }
 
+        if let Some(clerk) = &mut self.clerk {
+            self.mark.commands = clerk.stamp(self.mark.commands);
+        }
         self.mark.sent_ns = 0;
         if cpu_ns.is_some() {
             self.mark.captured_ns = around.platform.now_ns().saturating_sub(age_ns);

@@ -1,20 +1,20 @@
 //! One node at work. It fires when its inputs are ready and its outputs have room.
 
-use alloc::{boxed::Box, string::String, vec::Vec};
+use alloc::{boxed::Box, vec::Vec};
 use core::any::Any;
 
 use super::{
-    control::Tuning,
+    funnel::{Funnel, Poured},
     fused::{self, Fused},
+    identity::Identity,
     inlets::{Gathered, Inlets},
     lane::Surroundings,
-    meter::Meter,
     outlets::{Outlets, Room},
     source::{Feed, Fetched},
 };
 use crate::{
-    Context, Error, Function, Outcome, Report,
-    graph::function::{Work, Write},
+    Context, Error, Outcome, Report,
+    graph::function::{Route, Work, Write},
     sync::Pool,
     tuple::Mark,
 };
@@ -27,6 +27,11 @@ pub(super) enum Body {
     Entrance,
     Copy,
     Work(Worker),
+    Router {
+        function: Box<dyn Route>,
+        scatters: bool,
+    },
+    Funnel(Funnel),
     Sink(Writer),
     Ground,
 }
@@ -53,15 +58,6 @@ pub(super) enum Step {
     Polled,
     Fired,
     Ended,
-}
-
-/// What each node keeps for itself, fused or not.
-pub(super) struct Identity {
-    pub(super) node: usize,
-    pub(super) name: String,
-    pub(super) functions: Vec<Function>,
-    pub(super) tuning: Tuning,
-    pub(super) meter: Meter,
 }
 
 pub(super) struct Stage {
@@ -108,6 +104,19 @@ impl Stage {
                 Fetched::End => Step::Ended,
             });
         }
+        if let Body::Funnel(funnel) = &mut self.body {
+            match funnel.pour(&mut self.inlets) {
+                Poured::Tuple(mut mark, payload) => {
+                    self.own.call(&mut mark, around, |_, _, _| payload.as_ref());
+                    self.outlets.send(&mark, payload);
+                }
+                Poured::Absorbed => {}
+                Poured::Endless => self.own.meter.overflows += 1,
+                Poured::Waiting => return Ok(Step::Idle),
+                Poured::Ended => return Ok(Step::Ended),
+            }
+            return Ok(Step::Fired);
+        }
         match self.inlets.gather() {
             Gathered::Waiting => return Ok(Step::Idle),
             Gathered::Ready => self.fire(around)?,
@@ -120,39 +129,37 @@ impl Stage {
 
     #[inline]
     fn fire(&mut self, around: &mut Surroundings) -> Result<(), Error> {
-        let (mark, platform) = (&mut { *self.inlets.mark() }, &*around.platform);
-        let switched = self.own.tuning.advance(mark.generation);
-        let mut cx = Context::new(mark.header(), self.own.tuning.values(), &mut around.scratch);
-        self.own.meter.begin(mark, platform);
+        let (mark, inputs) = (&mut { *self.inlets.mark() }, &self.inlets.payloads[..]);
         match &mut self.body {
-            Body::Work(worker) => {
-                let function = &mut worker.functions[self.own.tuning.active()];
-                if switched {
-                    function.reset();
-                }
-                let outcome =
-                    function.call(&mut cx, &self.inlets.payloads, fused::output(&mut self.tail, &mut self.pool)?);
-                if outcome.is_some() {
-                    self.own.meter.end(mark, cx.overflows(), platform);
-                }
-                worker.has_begun = true;
+            Body::Work(Worker { functions, has_begun, .. }) => {
+                let output = fused::output(&mut self.tail, &mut self.pool)?;
+                let outcome = self.own.call(mark, around, |cx, active, switched| {
+                    if switched {
+                        functions[active].reset();
+                    }
+                    functions[active].call(cx, inputs, output)
+                });
+                *has_begun = true;
                 if outcome != Some(Outcome::More) {
                     self.inlets.consume();
                 }
                 return self.give(outcome.unwrap_or(Outcome::Nothing), mark, around);
             }
+            Body::Router { function, scatters } => {
+                let (branch, payload) =
+                    self.own.call(mark, around, |cx, _, _| function.route(cx, inputs)).unwrap_or((0, None));
+                let to_others = Mark { elsewhere: mark.elsewhere | u64::from(*scatters), ..*mark };
+                self.outlets.deal(branch, mark, payload.as_ref(), &to_others);
+            }
             Body::Sink(writer) => {
-                if let Some(written) = writer.sink.write(&mut cx, &self.inlets.payloads) {
-                    self.own.meter.end(mark, cx.overflows(), platform);
+                if let Some(written) = self.own.call(mark, around, |cx, _, _| writer.sink.write(cx, inputs)) {
                     self.own.meter.faults += u64::from(written.is_err());
                     writer.survive(written, &self.own.name)?;
                 }
             }
-            Body::Entrance | Body::Copy | Body::Ground | Body::Source(_) => {
+            Body::Entrance | Body::Copy | Body::Ground | Body::Source(_) | Body::Funnel(_) => {
                 let payload = self.inlets.payloads[0].take();
-                if payload.is_some() {
-                    self.own.meter.end(mark, cx.overflows(), platform);
-                }
+                self.own.call(mark, around, |_, _, _| payload.as_ref());
                 self.outlets.send(mark, payload);
             }
         }
@@ -166,7 +173,7 @@ impl Stage {
         match (&mut self.body, outcome) {
             (Body::Work(Worker { next_number: Some(_), .. }), Outcome::Nothing) => return Ok(()),
             (Body::Work(Worker { next_number: Some(next), .. }), _) => {
-                mark.sequence = *next;
+                (mark.sequence, mark.round) = (*next, 0);
                 *next += 1;
             }
             (_, Outcome::More) => return Err(undeclared_results()),
@@ -182,7 +189,7 @@ impl Stage {
     fn finish(&mut self, around: &mut Surroundings) -> Result<Step, Error> {
         let Body::Work(Worker { functions, has_begun: true, .. }) = &mut self.body else { return Ok(Step::Ended) };
         let last = self.inlets.mark();
-        let mut mark = Mark { sequence: last.sequence + 1, sent_ns: 0, ..*last };
+        let mut mark = Mark { sequence: last.sequence + 1, sent_ns: 0, elsewhere: 0, ..*last };
         let mut cx = Context::new(mark.header(), self.own.tuning.values(), &mut around.scratch);
         let outcome =
             functions[self.own.tuning.active()].finish(&mut cx, fused::output(&mut self.tail, &mut self.pool)?);
@@ -197,7 +204,14 @@ impl Stage {
     pub(super) fn close(&mut self) -> Result<(), Error> {
         self.inlets.close();
         self.outlets.close();
-        if let Body::Sink(writer) = &mut self.body { writer.sink.close() } else { Ok(()) }
+        match &mut self.body {
+            Body::Sink(writer) => return writer.sink.close(),
+            // What they hold goes back to its pool.
+            Body::Work(worker) => worker.functions.iter_mut().for_each(|function| function.reset()),
+            Body::Router { function, .. } => function.release(),
+            _ => {}
+        }
+        Ok(())
     }
 
     pub(super) fn report(self, report: &mut Report) {
@@ -205,11 +219,7 @@ impl Stage {
         let dropped = self.outlets.0.into_iter().map(|outlet| outlet.drops);
         report.drops.extend(unpaired.chain(dropped).filter(|drops| drops.count > 0));
         let own = (!matches!(self.body, Body::Entrance)).then_some(self.own);
-        for Identity { name, functions, tuning, meter, .. } in
-            own.into_iter().chain(self.tail.into_iter().map(|map| map.own))
-        {
-            report.operators.push(meter.report(name, &functions[tuning.active()]));
-        }
+        report.operators.extend(own.into_iter().chain(self.tail.into_iter().map(|map| map.own)).map(Identity::report));
     }
 
     /// That of the node whose results it sends.

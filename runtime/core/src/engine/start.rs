@@ -3,7 +3,7 @@
 use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
 
 use super::{Control, Lane, Platform, Progress, wiring::Wiring};
-use crate::{Error, Kind, Pace, Place, Plan, Report, Run, Setup, graph::function::Instance};
+use crate::{Error, Kind, Knob, Pace, Place, Plan, Report, Run, Setup, graph::function::Instance};
 
 /// A graph with all of its memory claimed, ready for threads.
 pub struct Started {
@@ -40,7 +40,7 @@ pub fn start(plan: &Plan, run: &Run, cores: usize, platform: &Arc<dyn Platform>)
         let (node, own) = (&plan.blueprint.nodes[index], &opened[index]);
         let core = plan.shares[index].core % cores;
         let in_lane = if plan.flow.background[index] && own.live { Place::Background(core) } else { Place::Main(core) };
-        places[index] = match node.lead() {
+        places[index] = match plan.blueprint.lead(index) {
             _ if run.lockstep => Place::Main(0),
             // Counting a tuple is not worth waking another thread.
             Some(lead) if (own.discards() || own.skipped) && places[lead.from] != Place::Thread => places[lead.from],
@@ -63,13 +63,15 @@ fn open(plan: &Plan, run: &Run) -> Result<Vec<Opened>, Error> {
     order.sort_by_key(|&index| nodes[index].is(Kind::Sink));
     for index in order {
         let (node, shapes) = (&nodes[index], plan.input_shapes(index));
+        let knobs = plan.knobs(index);
         for (function, values) in node.functions.iter().zip(&node.settings.values) {
-            let instance = (function.open)(&Setup::new(&node.operator, values, run), &shapes);
+            let instance =
+                (function.open)(&Setup { knobs: &knobs, ..Setup::new(&node.operator, values, run) }, &shapes);
             opened[index].instances.push(instance.map_err(|error| error.at(&node.operator))?);
         }
         opened[index].live = match &opened[index].instances[0] {
             Instance::Source(source) => source.pace() != Pace::Recorded || run.realtime,
-            _ => node.inputs.iter().any(|edge| edge.drives() && opened[edge.from].live),
+            _ => plan.blueprint.feeds(index).any(|(_, edge)| opened[edge.from].live),
         };
     }
     Ok(opened)
@@ -77,7 +79,14 @@ fn open(plan: &Plan, run: &Run) -> Result<Vec<Opened>, Error> {
 
 fn skip_unwatched(plan: &Plan, opened: &mut [Opened]) {
     for &index in plan.flow.order.iter().rev() {
-        let only_draws = plan.blueprint.nodes[index].functions.iter().all(|function| function.about.only_draws);
+        let node = &plan.blueprint.nodes[index];
+        // The merge of replicas draws if they do.
+        let drawer = plan
+            .blueprint
+            .lead(index)
+            .filter(|_| node.continues && node.is(Kind::Merge))
+            .map_or(node, |lead| &plan.blueprint.nodes[lead.from]);
+        let only_draws = drawer.functions.iter().all(|function| function.about.only_draws);
         let unwatched = |(reader, _): (usize, usize)| opened[reader].discards() || opened[reader].skipped;
         opened[index].skipped = only_draws && plan.blueprint.readers(index).all(unwatched);
     }
@@ -92,6 +101,14 @@ pub(super) fn lane_name(place: Place, first_operator: &str) -> String {
 }
 
 impl Plan {
+    pub(super) fn knobs(&self, commander: usize) -> Vec<Knob> {
+        self.steered
+            .iter()
+            .filter(|steered| steered.commander == commander)
+            .map(|steered| steered.knob.clone())
+            .collect()
+    }
+
     /// Puts together what the lanes of a run of this plan handed over.
     pub fn report(&self, lanes: impl IntoIterator<Item = Report>) -> Report {
         let mut whole = Report::default();

@@ -1,25 +1,19 @@
-//! Making the stages, seating them in lanes, and joining them by the edge that each policy needs in this run.
+//! Seating stages in lanes, and joining them by the edge that each policy needs in this run.
 
 use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
 
 use super::{
-    Control, Lane, Platform, Progress, Pulse, Started,
+    Lane, Platform, Pulse, Started,
     edge::{self, Carriage, FarLane},
     fused::Fused,
-    inlets::{Inlets, Role},
+    inlets::Role,
     lane::{Seat, Surroundings},
-    meter::Meter,
-    outlets::{Outlet, Outlets},
-    source::{Feed, Tracer},
-    stage::{Body, Identity, Payloads, Stage, Worker, Writer},
+    outlets::Outlet,
+    staffing::Staff,
+    stage::{Body, Payloads, Stage, Worker},
     start::{Opened, lane_name},
 };
-use crate::{
-    Drops, Edge, Kind, Place, Plan, Policy, Reason, Run,
-    graph::function::{Instance, Read},
-    sync::Doorbell,
-    tuple::{Handle, Mark},
-};
+use crate::{Drops, Edge, Kind, Place, Plan, Policy, Reason, Run, sync::Doorbell};
 
 #[derive(Clone, Copy, Default)]
 struct Address {
@@ -40,6 +34,7 @@ struct Seated {
 
 /// How one edge behaves.
 struct Link {
+    branch: usize,
     carriage: Carriage,
     reason: Reason,
     role: Role,
@@ -49,6 +44,7 @@ struct Link {
 
 impl Link {
     const FROM_LIVE_SOURCE: Self = Self {
+        branch: 0,
         carriage: Carriage::KeepNewest,
         reason: Reason::Stale,
         role: Role::Drives,
@@ -61,44 +57,46 @@ pub(super) struct Wiring<'a> {
     plan: &'a Plan,
     run: &'a Run,
     platform: &'a Arc<dyn Platform>,
-    epoch_ns: u64,
+    staff: Staff<'a>,
     seated: Vec<Seated>,
-    started: Started,
+    lanes: Vec<Lane>,
 }
 
 impl<'a> Wiring<'a> {
     pub(super) fn new(plan: &'a Plan, run: &'a Run, platform: &'a Arc<dyn Platform>) -> Self {
-        let started = Started { lanes: vec![], control: Control::new(plan.blueprint.clone()), progress: vec![] };
         let seated = vec![Seated::default(); plan.shares.len()];
-        Self { plan, run, platform, epoch_ns: platform.now_ns(), seated, started }
+        Self { plan, run, platform, staff: Staff::new(plan, run, &**platform), seated, lanes: Vec::new() }
     }
 
     /// Nodes must be seated in the plan's order.
     pub(super) fn seat(&mut self, index: usize, opened: &mut Opened, place: Place, entrance: Option<Place>) {
         let Opened { live, skipped, .. } = *opened;
-        let own = match (self.body(index, core::mem::take(&mut opened.instances), live), self.host(index, place)) {
+        let own = match (self.staff.body(index, core::mem::take(&mut opened.instances), live), self.host(index, place))
+        {
             (Body::Work(Worker { functions, .. }), Some(host)) if !skipped => {
-                let (own, input) =
-                    (self.identity(index), [self.payloads(self.plan.blueprint.nodes[index].inputs[0].from).next()]);
+                let (own, input) = (
+                    self.staff.identity(index),
+                    [self.staff.payloads(self.plan.blueprint.nodes[index].inputs[0].from).next()],
+                );
                 self.seat_at(host).stage.tail.push(Fused { own, functions, input });
                 self.seated[index].fused = true;
                 host
             }
             (body, _) => {
-                let stage = self.stage(index, body, live);
+                let stage = self.staff.stage(index, body, live);
                 self.add(stage, place)
             }
         };
         if !skipped {
-            self.seat_at(own).stage.pool = Payloads::new(self.payloads(index).collect());
+            self.seat_at(own).stage.pool = Payloads::new(self.staff.payloads(index).collect());
             let (scratch, bytes) =
-                (&mut self.started.lanes[own.lane].around.scratch, self.plan.shares[index].needs.scratch_bytes);
+                (&mut self.lanes[own.lane].around.scratch, self.plan.shares[index].needs.scratch_bytes);
             if scratch.len() < bytes {
                 *scratch = vec![0; bytes].into();
             }
         }
         let exit = entrance.map_or(own, |place| {
-            let stage = self.stage(index, Body::Entrance, live);
+            let stage = self.staff.stage(index, Body::Entrance, live);
             let exit = self.add(stage, place);
             self.join(own, exit, &Link::FROM_LIVE_SOURCE);
             exit
@@ -119,7 +117,7 @@ impl<'a> Wiring<'a> {
                 self.join(self.seated[edge.from].exit, reader.own, &link);
             }
         }
-        for Lane { seats, .. } in &mut self.started.lanes {
+        for Lane { seats, .. } in &mut self.lanes {
             // So far each has only its own readers.
             for index in (0..seats.len()).rev() {
                 let readers = seats[index].followers.iter();
@@ -130,78 +128,23 @@ impl<'a> Wiring<'a> {
                 followers.dedup();
             }
         }
-        self.started
+        Started { lanes: self.lanes, control: self.staff.control, progress: self.staff.progress }
     }
 
     /// The seat that `index` can be fused to, if it is a plain map that alone reads a worker of the same `place`.
     fn host(&self, index: usize, place: Place) -> Option<Address> {
         let (blueprint, node) = (&self.plan.blueprint, &self.plan.blueprint.nodes[index]);
-        let [Edge { from, policy: Policy::Each(None) }] = node.inputs[..] else { return None };
-        let is_plain = node.functions.iter().all(|function| function.kind == Kind::Map) && !node.renumbers();
-        let (host, keeps_input) = (self.seated[from].own, self.plan.shares[index].needs.holds > 0);
-        let lane = &self.started.lanes[host.lane];
+        let [Edge { from, policy: Policy::Each(None), .. }] = node.inputs[..] else { return None };
+        let (needs, is_plain) = (self.plan.shares[index].needs, node.can_be_replicated());
+        let (host, keeps_input) = (self.seated[from].own, needs.holds + needs.holds_per_result > 0);
+        let lane = &self.lanes[host.lane];
         let stage = &lane.seats[host.seat].stage;
         let fits = lane.place == place && matches!(stage.body, Body::Work(_)) && !stage.blocks && !node.blocks();
         (fits && is_plain && !keeps_input && blueprint.readers(from).count() == 1).then_some(host)
     }
 
-    /// New payloads for the results of `index`, as many as the plan gives it.
-    fn payloads(&self, index: usize) -> impl Iterator<Item = Handle> + use<> {
-        let (output, share) = (self.plan.blueprint.nodes[index].function().output, self.plan.shares[index]);
-        (0..share.slots).filter_map(move |_| Some((output?.make)(share.needs.output)))
-    }
-
-    fn body(&mut self, index: usize, instances: Vec<Instance>, live: bool) -> Body {
-        let mut functions = Vec::new();
-        for instance in instances {
-            match instance {
-                Instance::Source(source) => return Body::Source(Box::new(self.feed(index, source, live))),
-                Instance::Sink(sink) => return Body::Sink(Writer { sink, live, failing: false }),
-                Instance::Discard => return Body::Ground,
-                Instance::Copy => return Body::Copy,
-                Instance::Work(function) => functions.push(function),
-            }
-        }
-        let next_number = self.plan.blueprint.nodes[index].renumbers().then_some(0);
-        Body::Work(Worker { functions, next_number, has_begun: false })
-    }
-
-    fn feed(&mut self, index: usize, source: Box<dyn Read>, live: bool) -> Feed {
-        let (limit, place) = (self.run.frames, self.started.progress.len());
-        let progress = Arc::new(Progress::new(source.length().into_iter().chain(limit).min(), live));
-        self.started.progress.push(progress.clone());
-        Feed {
-            source,
-            mark: Mark { source: place as u32, ..Mark::default() },
-            limit,
-            generation: self.started.control.generation.clone(),
-            progress,
-            tracer: Tracer::new(live || self.plan.blueprint.nodes[index].blocks()),
-            epoch_ns: self.epoch_ns,
-            first: None,
-        }
-    }
-
-    fn identity(&mut self, index: usize) -> Identity {
-        let (node, tuning) = (&self.plan.blueprint.nodes[index], self.started.control.tuning(index));
-        let meter = Meter::new(&**self.platform);
-        Identity { node: index, name: node.label(), functions: node.functions.clone(), tuning, meter }
-    }
-
-    fn stage(&mut self, index: usize, body: Body, live: bool) -> Stage {
-        Stage {
-            own: self.identity(index),
-            blocks: self.plan.blueprint.nodes[index].blocks() && !matches!(body, Body::Ground | Body::Entrance),
-            body,
-            tail: Vec::new(),
-            inlets: Inlets::new(self.plan.flow.pairing[index], live && !self.run.lockstep),
-            outlets: Outlets::default(),
-            pool: Payloads::new(Vec::new()),
-        }
-    }
-
     fn add(&mut self, stage: Stage, place: Place) -> Address {
-        let lanes = &mut self.started.lanes;
+        let lanes = &mut self.lanes;
         let lane = lanes.iter().position(|lane| lane.place == place && place != Place::Thread).unwrap_or(lanes.len());
         if lane == lanes.len() {
             let nodes = self.plan.blueprint.nodes.iter().map(|node| (node.label(), node.blocks()));
@@ -211,9 +154,10 @@ impl<'a> Wiring<'a> {
                 doorbell: Arc::new(Doorbell::new(self.platform.parker())),
                 scratch: Box::default(),
                 stop: self.run.stop.clone(),
+                lockstep: self.run.lockstep,
                 pulse: pulse.clone(),
             };
-            lanes.push(Lane { name, place, pulse, seats: vec![], around, lockstep: self.run.lockstep, error: None });
+            lanes.push(Lane { name, place, pulse, seats: vec![], around, error: None });
         }
         lanes[lane].seats.push(Seat { stage, followers: Vec::new(), ended: false });
         Address { lane, seat: lanes[lane].seats.len() - 1 }
@@ -239,12 +183,19 @@ impl<'a> Wiring<'a> {
         };
         // A recording's side branch is finished even when its last result comes too late to be read.
         let outlives_reader = !edge.drives() && !writer.live;
-        Link { carriage, reason, role, carries_gaps: matches!(edge.policy, Policy::Each(_)), outlives_reader }
+        Link {
+            branch: edge.branch.unwrap_or(0),
+            carriage,
+            reason,
+            role,
+            carries_gaps: matches!(edge.policy, Policy::Each(_)),
+            outlives_reader,
+        }
     }
 
     fn join(&mut self, writer: Address, reader: Address, link: &Link) {
         let far = |end: Address, waits: bool| {
-            let doorbell = &self.started.lanes[end.lane].around.doorbell;
+            let doorbell = &self.lanes[end.lane].around.doorbell;
             FarLane((waits && writer.lane != reader.lane).then(|| doorbell.clone()))
         };
         let pushes_back = matches!(link.carriage, Carriage::PushBack(_));
@@ -254,16 +205,16 @@ impl<'a> Wiring<'a> {
         let (from, to) = (self.seat_at(writer).stage.last_name().into(), self.seat_at(reader).stage.own.name.clone());
         let drops = Drops { from, to, reason: link.reason, count: 0 };
         let unpaired = Drops { reason: Reason::Unpaired, ..drops.clone() };
-        let Link { role, carries_gaps, outlives_reader, .. } = *link;
+        let Link { branch, role, carries_gaps, outlives_reader, .. } = *link;
         self.seat_at(reader).stage.inlets.add(receiver, role, unpaired);
         let seat = self.seat_at(writer);
-        seat.stage.outlets.0.push(Outlet { sender: Some(sender), carries_gaps, outlives_reader, drops });
-        if writer.lane == reader.lane && role == Role::Drives {
+        seat.stage.outlets.0.push(Outlet { sender: Some(sender), branch, carries_gaps, outlives_reader, drops });
+        if writer.lane == reader.lane && role == Role::Drives && writer.seat < reader.seat {
             seat.followers.push(reader.seat);
         }
     }
 
     fn seat_at(&mut self, Address { lane, seat }: Address) -> &mut Seat {
-        &mut self.started.lanes[lane].seats[seat]
+        &mut self.lanes[lane].seats[seat]
     }
 }

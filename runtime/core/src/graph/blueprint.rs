@@ -3,7 +3,7 @@
 use alloc::{format, string::String, vec::Vec};
 use core::time::Duration;
 
-use super::{Function, Kind, Settings};
+use super::{Function, Kind, Settings, routing::WAYS};
 use crate::Values;
 
 /// Which of a stream's tuples an edge delivers.
@@ -33,11 +33,18 @@ impl Policy {
 pub struct Edge {
     /// The index of the node that writes the stream.
     pub from: usize,
+    /// One branch of a scatter, or 1 for what a filter rejects. Without one: all branches, or what is accepted.
+    pub branch: Option<usize>,
     /// Which tuples arrive.
     pub policy: Policy,
 }
 
 impl Edge {
+    /// Every result of the node `from`.
+    pub fn each(from: usize) -> Self {
+        Self { from, branch: None, policy: Policy::Each(None) }
+    }
+
     /// Whether a tuple on it makes the reader fire.
     pub(crate) fn drives(&self) -> bool {
         self.policy != Policy::Latest
@@ -58,6 +65,14 @@ pub struct Node {
     pub core: Option<usize>,
     /// How far apart the capture times of separate sources' tuples may be, to be joined.
     pub tolerance: Duration,
+    /// How many copies of it share its tuples.
+    pub replicas: usize,
+    /// What it steers, each as `OPERATOR.KEY`.
+    pub commands: Vec<String>,
+    /// In a plan: the index of the node, as written, that it was made from.
+    pub origin: usize,
+    /// In a plan: the branch of a scatter that it works on, and how many there are.
+    pub replica: Option<(usize, usize)>,
     pub(crate) functions: Vec<Function>,
     pub(crate) settings: Settings,
 }
@@ -74,6 +89,10 @@ impl Node {
             inputs,
             core: None,
             tolerance: Self::TOLERANCE,
+            replicas: 1,
+            commands: Vec::new(),
+            origin: 0,
+            replica: None,
             functions: Vec::new(),
             settings: Settings::default(),
         };
@@ -83,7 +102,11 @@ impl Node {
 
     /// Adds a function that it can be switched to.
     pub fn add(&mut self, function: Function) {
-        self.settings.values.push(Values::defaults(&function.about));
+        let mut values = Values::defaults(&function.about);
+        if function.kind == Kind::Scatter {
+            values.include(WAYS.spec());
+        }
+        self.settings.values.push(values);
         self.functions.push(function);
     }
 
@@ -92,9 +115,25 @@ impl Node {
         &self.functions[self.settings.active]
     }
 
-    /// Its name in statistics and logs: `camera`, then `camera.convert`.
+    /// Its name in statistics and logs: `camera`, then `camera.convert`; or `superpixels[1]` for a replica.
     pub fn label(&self) -> String {
-        if self.continues { format!("{}.{}", self.operator, self.function().about.name) } else { self.operator.clone() }
+        let part = if self.continues { format!(".{}", self.function().about.name) } else { String::new() };
+        format!("{}{part}{}", self.operator, self.replica.map_or(String::new(), |(branch, _)| format!("[{branch}]")))
+    }
+
+    /// Whether copies of it, each with some of the tuples, give what it gives alone.
+    pub fn can_be_replicated(&self) -> bool {
+        let is_plain = |function: &Function| function.kind == Kind::Map && !function.about.commands;
+        self.functions.iter().all(is_plain) && !self.renumbers()
+    }
+
+    /// How many streams it writes.
+    pub(crate) fn branches(&self) -> usize {
+        match self.function().kind {
+            Kind::Scatter => self.settings.values[0].get(&WAYS),
+            Kind::Filter => 2,
+            _ => 1,
+        }
     }
 
     pub(crate) fn is(&self, kind: Kind) -> bool {
@@ -107,11 +146,6 @@ impl Node {
 
     pub(crate) fn renumbers(&self) -> bool {
         self.functions.iter().any(|function| function.about.renumbers)
-    }
-
-    /// The edge whose headers its results keep.
-    pub(crate) fn lead(&self) -> Option<&Edge> {
-        self.inputs.iter().find(|edge| edge.drives())
     }
 }
 

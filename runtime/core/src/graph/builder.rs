@@ -1,16 +1,20 @@
 //! Building a graph in Rust, with the types of its streams checked by the compiler.
 
-use alloc::{format, vec, vec::Vec};
+use alloc::{format, vec::Vec};
 use core::{marker::PhantomData, time::Duration};
 
 use super::{
-    Blueprint, Edge, Function, Node, Policy, Refusal, Stream, Streams,
+    Blueprint, Edge, Function, Node, Refusal, Stream, Streams,
     stream::{Origin, Tap},
 };
-use crate::{Binding, Error, Ground, Inputs, Map, Payload, Reduce, Setting, Sink, Source};
+use crate::{
+    Binding, Error, Filter, Ground, Inputs, Map, Partition, Payload, PayloadType, Reduce, Setting, Sink, Source,
+};
 
 /// The types of the streams that the ports `I` read.
 type Reads<I> = <I as Inputs<'static>>::Payloads;
+
+type First<I> = <I as Inputs<'static>>::First;
 
 /// A pipeline under construction. A mistake in a name or a value is reported when it starts.
 #[derive(Debug, Default)]
@@ -29,7 +33,7 @@ impl Graph {
 
     /// Adds the source `F`.
     pub fn source<F: Source>(&mut self, name: &str) -> Operator<'_, (), F::Output> {
-        self.add(name, Function::source::<F>(), Vec::new())
+        self.insert(name, Function::source::<F>(), Vec::new())
     }
 
     /// Adds the map `F`, reading `from`.
@@ -38,7 +42,7 @@ impl Graph {
         name: &str,
         from: impl Streams<Payloads = Reads<F::Input<'static>>>,
     ) -> Operator<'_, Reads<F::Input<'static>>, F::Output> {
-        self.add(name, Function::map::<F>(), from.taps())
+        self.insert(name, Function::map::<F>(), from.taps())
     }
 
     /// Adds the reduce `F`, reading `from`.
@@ -47,7 +51,7 @@ impl Graph {
         name: &str,
         from: impl Streams<Payloads = Reads<F::Input<'static>>>,
     ) -> Operator<'_, Reads<F::Input<'static>>, F::Output> {
-        self.add(name, Function::reduce::<F>(), from.taps())
+        self.insert(name, Function::reduce::<F>(), from.taps())
     }
 
     /// Adds the sink `F`, reading `from`.
@@ -56,13 +60,52 @@ impl Graph {
         name: &str,
         from: impl Streams<Payloads = Reads<F::Input<'static>>>,
     ) -> Operator<'_, Reads<F::Input<'static>>, ()> {
-        self.add(name, Function::sink::<F>(), from.taps())
+        self.insert(name, Function::sink::<F>(), from.taps())
+    }
+
+    /// Adds the filter `F`, reading `from`. Its stream is what it accepts; see also [`Stream::rejected`].
+    pub fn filter<F: Filter>(
+        &mut self,
+        name: &str,
+        from: impl Streams<Payloads = Reads<F::Input<'static>>>,
+    ) -> Operator<'_, Reads<F::Input<'static>>, First<F::Input<'static>>> {
+        self.insert(name, Function::filter::<F>(), from.taps())
+    }
+
+    /// Like [`Graph::scatter`], with `F` choosing each tuple's branch.
+    pub fn partition<F: Partition>(
+        &mut self,
+        name: &str,
+        from: impl Streams<Payloads = Reads<F::Input<'static>>>,
+    ) -> Operator<'_, Reads<F::Input<'static>>, First<F::Input<'static>>> {
+        self.insert(name, Function::partition::<F>(), from.taps())
+    }
+
+    /// Deals tuples in turn to as many branches as its value `ways` says. Operators that read its stream run once for
+    /// each branch, up to a [`Graph::merge`]; see also [`Stream::branch`].
+    pub fn scatter<T: Payload>(&mut self, name: &str, from: Stream<T>) -> Operator<'_, (T,), T> {
+        self.insert(name, Function::scatter(PayloadType::of::<T>()), from.taps())
+    }
+
+    /// The tuples of all of `from`, in order.
+    pub fn merge<T: Payload>(&mut self, name: &str, from: &[Stream<T>]) -> Operator<'_, (T,), T> {
+        self.insert(name, Function::merge(PayloadType::of::<T>()), from.iter().flat_map(|one| one.taps()).collect())
+    }
+
+    /// The tuples of all of `from`, as they come. One of them may lead back from its own results, to iterate.
+    pub fn add<T: Payload>(&mut self, name: &str, from: &[Stream<T>]) -> Operator<'_, (T,), T> {
+        self.insert(name, Function::add(PayloadType::of::<T>()), from.iter().flat_map(|one| one.taps()).collect())
+    }
+
+    /// The payload of as many tuples ago as its value `tuples` says.
+    pub fn delay<T: Payload>(&mut self, name: &str, from: Stream<T>) -> Operator<'_, (T,), T> {
+        self.insert(name, Function::delay(PayloadType::of::<T>()), from.taps())
     }
 
     /// Hands `from` on to several readers. Read from `stream.cut()`, it gives them all the same sample, so that
     /// their results can be joined.
     pub fn copy<T: Payload>(&mut self, name: &str, from: Stream<T>) -> Operator<'_, (T,), T> {
-        self.add(name, Function::copy::<T>(), from.taps())
+        self.insert(name, Function::copy(PayloadType::of::<T>()), from.taps())
     }
 
     /// Ends a stream that nothing else reads.
@@ -70,12 +113,13 @@ impl Graph {
         self.sink::<Ground<T>>(name, from)
     }
 
-    /// The latest result of the operator `name`, which may be added later. This is how a cycle is closed.
-    pub fn feedback<T: Payload>(&self, name: &'static str) -> Stream<T> {
-        Stream::new(Origin::Later(name), Policy::Latest)
+    /// The results of the operator `name`, which may be added later. A cycle is closed by latching them, or by
+    /// giving them to [`Graph::add`].
+    pub fn later<T: Payload>(&self, name: &'static str) -> Stream<T> {
+        Stream::new(Origin::Later(name))
     }
 
-    fn add<I, O>(&mut self, name: &str, function: Function, taps: Vec<Tap>) -> Operator<'_, I, O> {
+    fn insert<I, O>(&mut self, name: &str, function: Function, taps: Vec<Tap>) -> Operator<'_, I, O> {
         let node = self.push(name, function, taps);
         Operator { graph: self, node, types: PhantomData }
     }
@@ -83,7 +127,7 @@ impl Graph {
     fn push(&mut self, name: &str, function: Function, taps: Vec<Tap>) -> usize {
         let node = self.blueprint.nodes.len();
         let mut inputs = Vec::new();
-        for (port, Tap { origin, policy }) in taps.into_iter().enumerate() {
+        for (port, Tap { origin, branch, policy }) in taps.into_iter().enumerate() {
             let from = match origin {
                 Origin::Node(from) if from < node => from,
                 Origin::Node(_) => {
@@ -95,7 +139,7 @@ impl Graph {
                     node
                 }
             };
-            inputs.push(Edge { from, policy });
+            inputs.push(Edge { from, branch, policy });
         }
         self.blueprint.nodes.push(Node::new(name, function, inputs));
         node
@@ -107,12 +151,8 @@ impl Graph {
 
     fn edit(&mut self, node: usize, change: &dyn Fn(&mut Blueprint, &str) -> Result<(), Refusal>) {
         let operator = self.blueprint.nodes[node].operator.clone();
-        match change(&mut self.blueprint, &operator) {
-            Ok(()) => {}
-            Err(Refusal::Invalid(error)) => self.mistake(format!("{operator}: {error}")),
-            Err(Refusal::Unknown { cause, known, .. }) => {
-                self.mistake(format!("{cause}; there are: {}", known.join(", ")))
-            }
+        if let Err((cause, remedy)) = change(&mut self.blueprint, &operator).map_err(Refusal::into_words) {
+            self.mistake(format!("{operator}: {cause}; {remedy}"));
         }
     }
 }
@@ -162,6 +202,18 @@ impl<'graph, I, O> Operator<'graph, I, O> {
         self
     }
 
+    /// Shares its tuples among `replicas` copies, on a core each, and keeps their order. It must be a map.
+    pub fn replicas(self, replicas: usize) -> Self {
+        self.graph.blueprint.nodes[self.node].replicas = replicas;
+        self
+    }
+
+    /// Gives it one more knob: `OPERATOR.KEY`, a live value or `function`.
+    pub fn commands(self, value: &str) -> Self {
+        self.graph.blueprint.nodes[self.node].commands.push(value.into());
+        self
+    }
+
     /// Joins the tuples of separate sources when their capture times are at most `tolerance` apart.
     pub fn tolerance(self, tolerance: Duration) -> Self {
         self.graph.blueprint.nodes[self.node].tolerance = tolerance;
@@ -192,8 +244,8 @@ impl<'graph, I, O> Operator<'graph, I, O> {
         F::Input<'static>: Inputs<'static, Payloads = (O,)>,
     {
         let name = self.graph.blueprint.nodes[self.node].operator.clone();
-        let tap = Tap { origin: Origin::Node(self.node), policy: Policy::Each(None) };
-        let next = self.graph.add(&name, Function::map::<F>(), vec![tap]);
+        let taps = Stream::<O>::new(Origin::Node(self.node)).taps();
+        let next = self.graph.insert(&name, Function::map::<F>(), taps);
         next.graph.blueprint.nodes[next.node].continues = true;
         next
     }
@@ -203,6 +255,6 @@ impl<'graph, I, O> Operator<'graph, I, O> {
     where
         O: Payload,
     {
-        Stream::new(Origin::Node(self.node), Policy::Each(None))
+        Stream::new(Origin::Node(self.node))
     }
 }

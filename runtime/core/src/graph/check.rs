@@ -3,7 +3,7 @@
 use alloc::{format, string::String, vec::Vec};
 use core::fmt;
 
-use super::{Blueprint, Function, Kind, Node, Policy};
+use super::{Blueprint, Edge, Function, Kind, Node, Policy};
 
 /// The longest queue. Each place in it costs a payload.
 const MAX_CAPACITY: usize = 4096;
@@ -19,6 +19,10 @@ pub enum Site {
     Inputs,
     /// The input at one port.
     Input(usize),
+    /// Its number of replicas.
+    Replicas,
+    /// One of the values that it commands.
+    Command(usize),
 }
 
 /// Why a graph cannot run.
@@ -66,9 +70,24 @@ impl Blueprint {
 
     pub(super) fn check_all_are_read(&self) -> Result<(), Problem> {
         for (index, node @ Node { operator, .. }) in self.nodes.iter().enumerate() {
-            if !node.is(Kind::Sink) && self.readers(index).all(|(reader, _)| reader == index) {
+            if !node.is(Kind::Sink)
+                && node.commands.is_empty()
+                && self.readers(index).all(|(reader, _)| reader == index)
+            {
                 let remedy = "read it with another operator's `from`, end it with `use = \"ground\"`, or remove it";
                 return Err(Problem::new(index, Site::Operator, format!("nothing reads `{operator}`"), remedy));
+            }
+            let is_read = |branch| {
+                self.readers(index).any(|(reader, port)| self.nodes[reader].inputs[port].branch == Some(branch))
+            };
+            if let Some(branch) = (0..node.branches()).find(|&branch| node.is(Kind::Scatter) && !is_read(branch)) {
+                let remedy = "read it, end it with `use = \"ground\"`, or lower `ways`";
+                return Err(Problem::new(
+                    index,
+                    Site::Operator,
+                    format!("nothing reads `{operator}.{branch}`"),
+                    remedy,
+                ));
             }
         }
         Ok(())
@@ -121,6 +140,13 @@ impl Blueprint {
             let cause = format!("`{name}` is a source, and reads no stream");
             return Err(Problem::new(index, Site::Inputs, cause, "remove `from`"));
         }
+        if node.function().kind.funnels() && given > 0 {
+            let latest = node.inputs.iter().position(|edge| !edge.drives());
+            return latest.map_or(Ok(()), |port| {
+                let cause = format!("`{name}` takes tuples one by one, so none of its inputs can be `latest`");
+                Err(Problem::new(index, Site::Input(port), cause, "read it plainly, or with `sample`"))
+            });
+        }
         if wanted != given {
             let cause =
                 format!("`{name}` reads {wanted} stream{}, but is given {given}", ["s", ""][usize::from(wanted == 1)]);
@@ -132,7 +158,7 @@ impl Blueprint {
                 format!("in `from`, give: {}", types.join(", then ")),
             ));
         }
-        if given > 0 && node.lead().is_none() {
+        if given > 0 && !node.inputs.iter().any(Edge::drives) {
             let cause = format!("`{}` would never run: a `latest` input does not make its reader fire", node.operator);
             return Err(Problem::new(index, Site::Inputs, cause, "read one input plainly, or with `sample`"));
         }
@@ -141,7 +167,7 @@ impl Blueprint {
 
     fn check_input(&self, index: usize, port: usize) -> Result<(), Problem> {
         let (function, edge) = (self.nodes[index].function(), self.nodes[index].inputs[port]);
-        let (writer, wanted) = (&self.nodes[edge.from], function.inputs[port]);
+        let (writer, wanted) = (&self.nodes[edge.from], function.inputs[port.min(function.inputs.len() - 1)]);
         let problem = |cause, remedy| Err(Problem::new(index, Site::Input(port), cause, remedy));
         if writer.function().output != Some(wanted) {
             let role = function.about.ports.get(port).map_or(String::new(), |role| format!(" as its `{role}`"));
@@ -155,6 +181,17 @@ impl Blueprint {
                 [] => problem(cause, format!("put an operator that gives {} before it", wanted.name)),
                 _ => problem(cause, format!("read `{}` instead", names.join("` or `"))),
             };
+        }
+        let is_there = |branch| {
+            if writer.is(Kind::Filter) { branch == 1 } else { writer.is(Kind::Scatter) && branch < writer.branches() }
+        };
+        if let Some(branch) = edge.branch.filter(|&branch| !is_there(branch)) {
+            let cause = format!("`{}` has no branch {branch}", writer.operator);
+            return problem(cause, "the branches of a scatter count from 0, up to one below its `ways`".into());
+        }
+        if function.kind.hands_on() && port == 0 && !edge.drives() {
+            let cause = format!("`{}` hands on its first input, which cannot be `latest`", function.about.name);
+            return problem(cause, "read it plainly, or with `sample`".into());
         }
         match edge.policy {
             Policy::Each(Some(capacity)) if !(1..=MAX_CAPACITY).contains(&capacity) => {

@@ -1,24 +1,8 @@
-//! What follows from the paths through a graph: its order, its cycles, and which streams can be joined.
+//! What follows from the paths through a graph: its order, its cycles, and what is background work.
 
 use alloc::{format, vec, vec::Vec};
-use core::time::Duration;
 
-use super::{Blueprint, Edge, Kind, Policy, Problem, Site};
-
-/// How a node matches the tuples of its inputs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pairing {
-    Sequence,
-    Time(Duration),
-}
-
-/// Streams with equal numberings have the same sequence numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Numbering {
-    source: usize,
-    /// The node, and the port if it is a sampled one, that last changed the numbers.
-    changed_at: Option<(usize, Option<usize>)>,
-}
+use super::{Blueprint, Edge, Kind, Policy, Problem, Site, numbering::Numbered};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Flow {
@@ -26,64 +10,37 @@ pub(crate) struct Flow {
     pub(crate) order: Vec<usize>,
     /// By node: every path to it from a source crosses a sampled or latest edge.
     pub(crate) background: Vec<bool>,
-    pub(crate) pairing: Vec<Pairing>,
+    pub(crate) numbered: Vec<Numbered>,
 }
 
 impl Blueprint {
-    /// Whether the input `edge` of `node` is a latest edge that leads back to it.
+    /// Whether the input `edge` of `node` leads back to it, and is one that a cycle may pass through: a latest edge,
+    /// or the way back into an Add.
     pub(crate) fn closes_cycle(&self, node: usize, edge: &Edge) -> bool {
-        !edge.drives() && self.upstream(edge.from, |_| true)[node]
+        match edge.drives() {
+            true => self.nodes[node].is(Kind::Add) && self.upstream(edge.from, Edge::drives)[node],
+            false => self.upstream(edge.from, |_| true)[node],
+        }
+    }
+
+    /// The ports that bring `node` new tuples, with their edges.
+    pub(crate) fn feeds(&self, node: usize) -> impl Iterator<Item = (usize, &Edge)> {
+        let inputs = self.nodes[node].inputs.iter().enumerate();
+        inputs.filter(move |(_, edge)| edge.drives() && !self.closes_cycle(node, edge))
+    }
+
+    /// The edge whose headers the results of `node` keep.
+    pub(crate) fn lead(&self, node: usize) -> Option<&Edge> {
+        self.feeds(node).next().map(|(_, edge)| edge)
     }
 
     pub(super) fn flow(&self) -> Result<Flow, Problem> {
-        let (order, count) = (self.order()?, self.nodes.len());
-        let mut flow = Flow { order, background: vec![false; count], pairing: vec![Pairing::Sequence; count] };
-        let mut numberings = vec![Numbering::default(); count];
-        for &index in &flow.order {
-            let node = &self.nodes[index];
-            let is_main = |edge: &Edge| matches!(edge.policy, Policy::Each(_)) && !flow.background[edge.from];
-            flow.background[index] = !node.is(Kind::Source) && !node.inputs.iter().any(is_main);
-
-            let arriving = self.joinable_inputs(index, &numberings)?;
-            let lead = arriving.first().copied().unwrap_or(Numbering { source: index, changed_at: None });
-            if arriving.iter().any(|numbering| numbering.source != lead.source) {
-                flow.pairing[index] = Pairing::Time(node.tolerance);
-            }
-            numberings[index] =
-                if node.renumbers() { Numbering { changed_at: Some((index, None)), ..lead } } else { lead };
+        let (order, mut background) = (self.order()?, vec![false; self.nodes.len()]);
+        for &index in &order {
+            let is_main = |(_, edge): (usize, &Edge)| matches!(edge.policy, Policy::Each(_)) && !background[edge.from];
+            background[index] = !self.nodes[index].is(Kind::Source) && !self.feeds(index).any(is_main);
         }
-        Ok(flow)
-    }
-
-    /// The numbering of each input that drives `index`. Those of one source must agree, or the join would stall.
-    fn joinable_inputs(&self, index: usize, numberings: &[Numbering]) -> Result<Vec<Numbering>, Problem> {
-        let inputs = &self.nodes[index].inputs;
-        let mut arriving: Vec<(usize, Numbering)> = Vec::new();
-        for (port, edge) in inputs.iter().enumerate().filter(|(_, edge)| edge.drives()) {
-            let mut numbering = numberings[edge.from];
-            if edge.policy == Policy::Sample {
-                numbering.changed_at = Some((index, Some(port)));
-            }
-            let clashes = |(_, other): &&(usize, Numbering)| other.source == numbering.source && *other != numbering;
-            if let Some(&(other_port, other)) = arriving.iter().find(clashes) {
-                let [first, second] = [other_port, port].map(|port| &self.nodes[inputs[port].from].operator);
-                let why = match numbering.changed_at.or(other.changed_at) {
-                    Some((node, None)) => format!("`{}` numbers its results afresh", self.nodes[node].operator),
-                    Some((node, Some(_))) => format!("`{}` reads only a sample", self.nodes[node].operator),
-                    None => unreachable!("unchanged numberings of one source are equal"),
-                };
-                let cause = format!("`{second}` cannot be joined tuple by tuple with `{first}`, because {why}");
-                let remedy = match (numbering.changed_at, other.changed_at) {
-                    (Some((_, Some(_))), Some((_, Some(_)))) => {
-                        "take one sample with `use = \"copy\"`, for both to read".into()
-                    }
-                    _ => format!("take its newest value instead, with `{{ latest = \"{second}\" }}`"),
-                };
-                return Err(Problem::new(index, Site::Input(port), cause, remedy));
-            }
-            arriving.push((port, numbering));
-        }
-        Ok(arriving.into_iter().map(|(_, numbering)| numbering).collect())
+        Ok(Flow { numbered: self.number(&order)?, order, background })
     }
 
     /// Keeps the order in which the nodes were written, where their edges allow.

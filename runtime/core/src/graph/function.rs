@@ -3,9 +3,10 @@
 use alloc::boxed::Box;
 use core::{any::Any, marker::PhantomData};
 
+use super::routing::WAYS;
 use crate::{
-    About, Context, Error, Inputs, Map, Needs, Outcome, Pace, Payload, PayloadType, Reading, Reduce, Setup, Shape,
-    Sink, Source, Values, tuple::Handle,
+    About, Context, Error, Filter, Inputs, Map, Needs, Outcome, Pace, Partition, Payload, PayloadType, Reading, Reduce,
+    Setup, Shape, Sink, Source, Values, tuple::Handle,
 };
 
 /// A function's place in the algebra.
@@ -21,9 +22,29 @@ pub enum Kind {
     Sink,
     /// See [`Function::copy`].
     Copy,
+    /// See [`Filter`].
+    Filter,
+    /// See [`Partition`] and [`Function::scatter`].
+    Scatter,
+    /// See [`Function::merge`].
+    Merge,
+    /// See [`Function::add`].
+    Add,
+    /// See [`Function::delay`].
+    Delay,
 }
 
 impl Kind {
+    /// Whether its results are the payloads that it reads.
+    pub fn hands_on(self) -> bool {
+        !matches!(self, Self::Source | Self::Map | Self::Reduce | Self::Sink)
+    }
+
+    /// Whether it reads any number of streams of one type, as one.
+    pub fn funnels(self) -> bool {
+        matches!(self, Self::Merge | Self::Add)
+    }
+
     /// Its word in statistics and in the reference.
     pub fn name(self) -> &'static str {
         match self {
@@ -32,11 +53,16 @@ impl Kind {
             Self::Reduce => "reduce",
             Self::Sink => "sink",
             Self::Copy => "copy",
+            Self::Filter => "filter",
+            Self::Scatter => "scatter",
+            Self::Merge => "merge",
+            Self::Add => "add",
+            Self::Delay => "delay",
         }
     }
 }
 
-/// A [`Source`], [`Map`], [`Reduce`] or [`Sink`] as a value.
+/// A function of any kind, as a value.
 #[derive(Clone, Copy, Debug)]
 pub struct Function {
     /// Its name, ports and values.
@@ -88,17 +114,21 @@ impl Function {
         }
     }
 
-    /// Hands a stream of `T` on as it is. A stream that is read twice needs none, but its readers share one sample
-    /// only if that is taken here.
-    pub fn copy<T: Payload>() -> Self {
-        Self {
-            about: About::new("copy", "Gives each tuple to all of its readers, so that they can share one sample"),
-            kind: Kind::Copy,
-            inputs: <&T>::TYPES,
-            output: Some(PayloadType::of::<T>()),
-            needs: |_, inputs| Needs::output(inputs[0]),
-            open: |_, _| Ok(Instance::Copy),
-        }
+    /// Describes the filter `F`.
+    pub fn filter<F: Filter>() -> Self {
+        let inputs = <F::Input<'static>>::TYPES;
+        let open = |setup: &Setup<'_>, inputs: &[Shape]| {
+            Ok(Instance::Route(Box::new(Filtering(F::new(setup.values, inputs)))))
+        };
+        Self { about: F::ABOUT, kind: Kind::Filter, inputs, output: Some(inputs[0]), needs: F::needs, open }
+    }
+
+    /// Describes a scatter by the keys of `F`.
+    pub fn partition<F: Partition>() -> Self {
+        let inputs = <F::Input<'static>>::TYPES;
+        let open =
+            |setup: &Setup<'_>, inputs: &[Shape]| Ok(Instance::Route(Box::new(Keying(F::new(setup.values, inputs)))));
+        Self { about: F::ABOUT, kind: Kind::Scatter, inputs, output: Some(inputs[0]), needs: F::needs, open }
     }
 
     /// Describes the sink `F`.
@@ -119,8 +149,10 @@ pub(crate) enum Instance {
     Source(Box<dyn Read>),
     Work(Box<dyn Work>),
     Sink(Box<dyn Write>),
+    Route(Box<dyn Route>),
     Discard,
-    Copy,
+    /// Its kind says all that it does.
+    Plain,
 }
 
 pub(crate) trait Read: Send {
@@ -139,6 +171,14 @@ pub(crate) trait Work: Send {
     }
 
     fn reset(&mut self) {}
+}
+
+pub(crate) trait Route: Send {
+    /// A branch, and what it gets. `None` if there was no call.
+    fn route(&mut self, cx: &mut Context<'_>, inputs: &[Option<Handle>]) -> Option<(usize, Option<Handle>)>;
+
+    /// Lets go of any payloads that it holds.
+    fn release(&mut self) {}
 }
 
 pub(crate) trait Write: Send {
@@ -190,6 +230,22 @@ impl<F: Reduce> Work for Reducing<F> {
 
     fn reset(&mut self) {
         self.0.reset();
+    }
+}
+
+struct Filtering<F>(F);
+
+impl<F: Filter> Route for Filtering<F> {
+    fn route(&mut self, cx: &mut Context<'_>, inputs: &[Option<Handle>]) -> Option<(usize, Option<Handle>)> {
+        Some((usize::from(!self.0.accepts(cx, Inputs::view(inputs)?)), inputs[0].clone()))
+    }
+}
+
+struct Keying<F>(F);
+
+impl<F: Partition> Route for Keying<F> {
+    fn route(&mut self, cx: &mut Context<'_>, inputs: &[Option<Handle>]) -> Option<(usize, Option<Handle>)> {
+        Some((self.0.key(cx, Inputs::view(inputs)?) % cx.get(&WAYS), inputs[0].clone()))
     }
 }
 

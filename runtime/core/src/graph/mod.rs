@@ -4,18 +4,24 @@
 mod blueprint;
 mod builder;
 mod check;
+mod expand;
 mod flow;
 pub(crate) mod function;
+mod numbering;
 mod plan;
+mod routing;
 mod settings;
+mod sizing;
+mod steering;
 mod stream;
 
 pub use blueprint::{Blueprint, Edge, Node, Policy};
 pub use builder::{Graph, Operator};
 pub use check::{Problem, Site};
-pub(crate) use flow::Pairing;
 pub use function::{Function, Kind};
+pub(crate) use numbering::Pairing;
 pub use plan::{Place, Plan, Share};
 pub use settings::Refusal;
 pub(crate) use settings::Settings;
+pub(crate) use steering::Lever;
 pub use stream::{Stream, Streams};

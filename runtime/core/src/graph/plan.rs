@@ -2,16 +2,8 @@
 
 use alloc::{format, vec, vec::Vec};
 
-use super::{Blueprint, Kind, Node, Policy, Problem, Site, flow::Flow};
+use super::{Blueprint, Kind, Node, Problem, Site, flow::Flow, steering::Steered};
 use crate::{Needs, Shape};
-
-/// One tuple at work and one waiting keep two lanes busy; more would only add latency.
-const LANE_QUEUE: usize = 2;
-/// A sink that blocks gets a queue of about this size, to ride out a slow write.
-const SINK_QUEUE_BYTES: usize = 256 << 10;
-const MAX_SINK_QUEUE: usize = 128;
-/// A cell holds one tuple, and its reader another.
-const CELL_SLOTS: usize = 2;
 
 /// Where a node runs when its sources are live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,27 +34,45 @@ pub struct Share {
 /// A graph that can run.
 #[derive(Clone, Debug)]
 pub struct Plan {
+    written: Blueprint,
+    /// With one node for each replica.
     pub(crate) blueprint: Blueprint,
+    pub(crate) steered: Vec<Steered>,
     pub(crate) flow: Flow,
     pub(crate) shares: Vec<Share>,
 }
 
 impl Plan {
     /// Checks, places and sizes `blueprint` for a board with this many `cores`.
-    pub fn new(blueprint: Blueprint, cores: usize) -> Result<Self, Problem> {
-        blueprint.check_nodes()?;
+    pub fn new(written: Blueprint, cores: usize) -> Result<Self, Problem> {
+        written.check_nodes()?;
+        let blueprint = written.expanded()?;
+        let origins: Vec<_> = blueprint.nodes.iter().map(|node| node.origin).collect();
+        Self::lay_out(written, blueprint, cores).map_err(|problem| Problem { node: origins[problem.node], ..problem })
+    }
+
+    fn lay_out(written: Blueprint, blueprint: Blueprint, cores: usize) -> Result<Self, Problem> {
         let flow = blueprint.flow()?;
+        let steered = blueprint.steered(&flow)?;
         blueprint.check_all_are_read()?;
         let empty = Share { place: Place::Thread, needs: Needs::default(), slots: 0, pool_bytes: 0, core: 0 };
-        let mut plan = Self { shares: vec![empty; blueprint.nodes.len()], blueprint, flow };
+        let mut plan = Self { shares: vec![empty; blueprint.nodes.len()], written, blueprint, steered, flow };
         plan.place(cores);
         plan.settle_needs()?;
-        for index in 0..plan.shares.len() {
+        // Readers come first, and a second pass serves those that read round a cycle.
+        for index in plan.flow.order.repeat(2).into_iter().rev() {
             let slots = plan.slots(index);
             let pool_bytes = slots.saturating_mul(plan.payload_bytes(index));
             plan.shares[index] = Share { slots, pool_bytes, ..plan.shares[index] };
         }
         Ok(plan)
+    }
+
+    /// The nodes as they were written, each with its index. Writers come before their readers.
+    pub fn written(&self) -> Vec<(usize, &Node)> {
+        let origins: Vec<_> = self.nodes().map(|(_, node, _)| node.origin).collect();
+        let last = origins.iter().enumerate().filter(|&(place, origin)| !origins[place + 1..].contains(origin));
+        last.map(|(_, &origin)| (origin, &self.written.nodes[origin])).collect()
     }
 
     /// The index of each node, the node, and what it is given. Writers come before their readers.
@@ -84,14 +94,22 @@ impl Plan {
         own.fold(self.scratch_bytes(), usize::saturating_add)
     }
 
-    /// A node stays on its lead input's core, except that background work starts on the next one.
+    /// A node stays on its lead input's core, except that background work starts on the next one, and replicas
+    /// take one each.
     fn place(&mut self, cores: usize) {
         for &index in &self.flow.order {
             let (node, background) = (&self.blueprint.nodes[index], self.flow.background[index]);
-            let inherited = node.lead().map_or(0, |lead| {
+            let inherited = self.blueprint.lead(index).map_or(0, |lead| {
                 (self.shares[lead.from].core + usize::from(background && !self.flow.background[lead.from])) % cores
             });
-            let core = node.core.unwrap_or(inherited);
+            let is_dealt =
+                self.blueprint.lead(index).is_some_and(|lead| self.blueprint.nodes[lead.from].is(Kind::Scatter));
+            let core = match node.replica {
+                Some((branch, _)) if is_dealt || node.core.is_some() => {
+                    (node.core.unwrap_or(inherited) + branch) % cores
+                }
+                _ => node.core.unwrap_or(inherited),
+            };
             self.shares[index].core = core;
             self.shares[index].place = match (node.blocks(), background) {
                 (true, _) => Place::Thread,
@@ -127,71 +145,21 @@ impl Plan {
     fn needs(&self, index: usize) -> Needs {
         let (node, inputs) = (&self.blueprint.nodes[index], self.input_shapes(index));
         let each = node.functions.iter().zip(&node.settings.values);
-        each.map(|(function, values)| (function.needs)(values, &inputs)).fold(Needs::default(), |all, one| {
+        let handed_on = match node.function().kind {
+            kind if kind.funnels() => inputs.iter().copied().fold(Shape::default(), Shape::union),
+            kind if kind.hands_on() => inputs[0],
+            _ => Shape::default(),
+        };
+        each.map(|(function, values)| (function.needs)(values, &inputs)).fold(Needs::output(handed_on), |all, one| {
             Needs::output(all.output.union(one.output))
                 .state(all.state_bytes + one.state_bytes)
                 .scratch(all.scratch_bytes.max(one.scratch_bytes))
                 .holds(all.holds + one.holds)
+                .holds_per_result(all.holds_per_result.max(one.holds_per_result))
         })
     }
 
     pub(crate) fn input_shapes(&self, index: usize) -> Vec<Shape> {
         self.blueprint.nodes[index].inputs.iter().map(|edge| self.shares[edge.from].needs.output).collect()
-    }
-
-    fn payload_bytes(&self, index: usize) -> usize {
-        let output = self.blueprint.nodes[index].function().output;
-        output.map_or(0, |output| output.bytes(self.shares[index].needs.output))
-    }
-
-    /// Whether a live stream drops tuples rather than wait for `reader`.
-    pub(crate) fn may_lag(&self, reader: usize) -> bool {
-        let node = &self.blueprint.nodes[reader];
-        node.is(Kind::Sink) && node.blocks()
-    }
-
-    /// The length of the queue at `port` of `reader`, where it is a queue.
-    pub(crate) fn capacity(&self, reader: usize, port: usize) -> usize {
-        let edge = self.blueprint.nodes[reader].inputs[port];
-        match edge.policy {
-            Policy::Each(Some(capacity)) => capacity,
-            Policy::Each(None) if self.may_lag(reader) => {
-                (SINK_QUEUE_BYTES / self.payload_bytes(edge.from).max(1)).clamp(LANE_QUEUE, MAX_SINK_QUEUE)
-            }
-            Policy::Each(None) => LANE_QUEUE,
-            Policy::Sample | Policy::Latest => 1,
-        }
-    }
-
-    /// Whether the live source `index` must hand its tuples to a lane, which then drops for all readers alike.
-    pub(crate) fn needs_entrance(&self, index: usize) -> bool {
-        self.blueprint.readers(index).count() > 1
-    }
-
-    fn slots(&self, index: usize) -> usize {
-        match self.blueprint.nodes[index].function().kind {
-            Kind::Sink | Kind::Copy => 0,
-            _ => self.most_in_use(index) + 1,
-        }
-    }
-
-    /// The most payloads of a stream that its readers can hold while its writer needs another.
-    fn most_in_use(&self, index: usize) -> usize {
-        // Queues that push back all hold a tail of the same tuples. Every other edge holds tuples of its own.
-        let (mut longest_tail, mut apart) = (0, 0);
-        for (reader, port) in self.blueprint.readers(index) {
-            let capacity = self.capacity(reader, port);
-            let hands_on = self.blueprint.nodes[reader].is(Kind::Copy);
-            apart += if hands_on { self.most_in_use(reader) + 1 } else { self.shares[reader].needs.holds };
-            match self.blueprint.nodes[reader].inputs[port].policy {
-                Policy::Each(_) if !self.may_lag(reader) => longest_tail = longest_tail.max(capacity),
-                _ => apart += capacity + 1,
-            }
-        }
-        match self.blueprint.nodes[index].is(Kind::Source) {
-            true if self.needs_entrance(index) => longest_tail + apart + CELL_SLOTS,
-            true if longest_tail > 0 => longest_tail.max(CELL_SLOTS) + apart,
-            _ => longest_tail + apart,
-        }
     }
 }

@@ -10,7 +10,7 @@ use super::{Blueprint, Node};
 use crate::{Binding, Setting, Value, ValueError, ValueSpec, Values};
 
 /// The key that chooses among an operator's functions.
-const FUNCTION: &str = "function";
+pub(super) const FUNCTION: &str = "function";
 
 /// Everything about a node that can change without a rebuild.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,6 +37,14 @@ pub enum Refusal {
 }
 
 impl Refusal {
+    /// The cause and the remedy.
+    pub(super) fn into_words(self) -> (String, String) {
+        match self {
+            Self::Unknown { cause, known, .. } => (cause, format!("there are: {}", known.join(", "))),
+            Self::Invalid(ValueError { cause, remedy }) => (cause, remedy),
+        }
+    }
+
     fn unknown<'a>(cause: String, word: &str, known: impl Iterator<Item = &'a str>) -> Self {
         let mut distinct: Vec<String> = Vec::new();
         for name in known {
@@ -49,9 +57,9 @@ impl Refusal {
 }
 
 /// One function's copy of a value.
-struct Target {
-    node: usize,
-    function: usize,
+pub(super) struct Target {
+    pub(super) node: usize,
+    pub(super) function: usize,
     spec: ValueSpec,
 }
 
@@ -61,8 +69,9 @@ impl Blueprint {
     pub fn set(&mut self, operator: &str, key: &str, setting: &Setting, when: Binding) -> Result<(), Refusal> {
         if key == FUNCTION {
             let name = if let Setting::Text(name) = setting { name.clone() } else { setting.to_string() };
-            let (node, function) = self.find_function(operator, &name)?;
-            self.nodes[node].settings.active = function;
+            for (node, function) in self.find_function(operator, &name)? {
+                self.nodes[node].settings.active = function;
+            }
             return Ok(());
         }
         self.edit(operator, key, |values, spec| {
@@ -115,11 +124,9 @@ impl Blueprint {
         Ok(())
     }
 
-    fn targets(&self, operator: &str, key: &str) -> Result<Vec<Target>, Refusal> {
+    pub(super) fn targets(&self, operator: &str, key: &str) -> Result<Vec<Target>, Refusal> {
         let (functions, name, owner) = match key.split_once('.') {
-            Some((function, name)) => {
-                (alloc::vec![self.find_function(operator, function)?], name, format!("{operator}.{function}"))
-            }
+            Some((function, name)) => (self.find_function(operator, function)?, name, format!("{operator}.{function}")),
             None => (self.functions_of(operator)?, key, operator.into()),
         };
         let all = || {
@@ -137,10 +144,11 @@ impl Blueprint {
         Ok(targets)
     }
 
-    fn find_function(&self, operator: &str, name: &str) -> Result<(usize, usize), Refusal> {
+    fn find_function(&self, operator: &str, name: &str) -> Result<Vec<(usize, usize)>, Refusal> {
         let functions = self.functions_of(operator)?;
         let name_of = |&(node, function): &(usize, usize)| self.nodes[node].functions[function].about.name;
-        functions.iter().copied().find(|function| name_of(function) == name).ok_or_else(|| {
+        let found: Vec<_> = functions.iter().copied().filter(|function| name_of(function) == name).collect();
+        Some(found).filter(|found| !found.is_empty()).ok_or_else(|| {
             let cause = format!("`{name}` is not among the functions that `{operator}` uses");
             Refusal::unknown(cause, name, functions.iter().map(name_of))
         })

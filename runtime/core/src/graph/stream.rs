@@ -17,6 +17,7 @@ pub(super) enum Origin {
 #[derive(Clone, Copy, Debug)]
 pub struct Tap {
     pub(super) origin: Origin,
+    pub(super) branch: Option<usize>,
     pub(super) policy: Policy,
 }
 
@@ -29,30 +30,48 @@ pub struct Tap {
 /// | Latch | `stream.latch()` |
 /// | Mult | `(left, right)` |
 /// | LeftMult | `(left, right.latch())` |
+/// | RightMult | `(left.latch(), right)` |
+/// | ListMap | Read the whole stream of a scatter: the reader runs once for each branch |
 #[derive(Debug)]
 pub struct Stream<T>(Tap, PhantomData<fn() -> T>);
 
 impl<T> Stream<T> {
-    pub(super) fn new(origin: Origin, policy: Policy) -> Self {
-        Self(Tap { origin, policy }, PhantomData)
+    pub(super) fn new(origin: Origin) -> Self {
+        Self(Tap { origin, branch: None, policy: Policy::Each(None) }, PhantomData)
+    }
+
+    fn with(self, policy: Policy) -> Self {
+        Self(Tap { policy, ..self.0 }, PhantomData)
+    }
+
+    /// What the filter of this stream did not accept.
+    #[must_use]
+    pub fn rejected(self) -> Self {
+        self.branch(1)
+    }
+
+    /// One branch of a scatter, from 0.
+    #[must_use]
+    pub fn branch(self, branch: usize) -> Self {
+        Self(Tap { branch: Some(branch), ..self.0 }, PhantomData)
     }
 
     /// A sample: the newest tuple whenever the reader is free. A live writer never waits for it.
     #[must_use]
     pub fn cut(self) -> Self {
-        Self::new(self.0.origin, Policy::Sample)
+        self.with(Policy::Sample)
     }
 
     /// The latest tuple, as often as the reader's other inputs make it fire.
     #[must_use]
     pub fn latch(self) -> Self {
-        Self::new(self.0.origin, Policy::Latest)
+        self.with(Policy::Latest)
     }
 
     /// Every tuple, through a queue of `capacity`.
     #[must_use]
     pub fn queue(self, capacity: usize) -> Self {
-        Self::new(self.0.origin, Policy::Each(Some(capacity)))
+        self.with(Policy::Each(Some(capacity)))
     }
 }
 

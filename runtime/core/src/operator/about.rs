@@ -20,12 +20,23 @@ pub struct About {
     pub only_draws: bool,
     /// See [`About::renumbers`].
     pub renumbers: bool,
+    /// See [`About::commands`].
+    pub commands: bool,
 }
 
 impl About {
     /// A function called `name`, with no values.
     pub const fn new(name: &'static str, help: &'static str) -> Self {
-        Self { name, help, ports: &[], values: &[], blocks: false, only_draws: false, renumbers: false }
+        Self {
+            name,
+            help,
+            ports: &[],
+            values: &[],
+            blocks: false,
+            only_draws: false,
+            renumbers: false,
+            commands: false,
+        }
     }
 
     /// Names its inputs.
@@ -57,6 +68,12 @@ impl About {
     pub const fn renumbers(self) -> Self {
         Self { renumbers: true, ..self }
     }
+
+    /// It steers values of other operators, which its graph names. See [`Context::command`](crate::Context::command).
+    #[must_use]
+    pub const fn commands(self) -> Self {
+        Self { commands: true, ..self }
+    }
 }
 
 /// The memory of a function, for the largest inputs and values that its config allows.
@@ -71,12 +88,14 @@ pub struct Needs {
     pub scratch_bytes: usize,
     /// How many payloads of each input it keeps as [`Held`](crate::Held) between calls.
     pub holds: usize,
+    /// How many more of them each of its results keeps.
+    pub holds_per_result: usize,
 }
 
 impl Needs {
     /// Nothing but results of up to `shape`.
     pub const fn output(shape: Shape) -> Self {
-        Self { output: shape, state_bytes: 0, scratch_bytes: 0, holds: 0 }
+        Self { output: shape, state_bytes: 0, scratch_bytes: 0, holds: 0, holds_per_result: 0 }
     }
 
     /// Sets [`Needs::state_bytes`].
@@ -95,5 +114,11 @@ impl Needs {
     #[must_use]
     pub const fn holds(self, holds: usize) -> Self {
         Self { holds, ..self }
+    }
+
+    /// Sets [`Needs::holds_per_result`].
+    #[must_use]
+    pub const fn holds_per_result(self, holds_per_result: usize) -> Self {
+        Self { holds_per_result, ..self }
     }
 }

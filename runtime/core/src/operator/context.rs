@@ -1,6 +1,8 @@
 //! What a function can reach during one call.
 
-use crate::{Header, Value, Values, value::FromSetting};
+use core::time::Duration;
+
+use crate::{Header, Knob, MAX_KNOBS, Value, Values, tuple::Mark, value::FromSetting};
 
 /// The tuple's header, the function's values, and the lane's scratch memory.
 pub struct Context<'a> {
@@ -8,12 +10,36 @@ pub struct Context<'a> {
     values: &'a Values,
     scratch: &'a mut [u8],
     overflows: usize,
+    round: u16,
+    busy_us: Option<u32>,
+    knobs: &'a [Knob],
+    pub(crate) commands: heapless::Vec<(usize, f32), MAX_KNOBS>,
 }
 
 impl<'a> Context<'a> {
     /// A context for calling a function by hand, as its tests do.
+    #[inline]
     pub fn new(header: Header, values: &'a Values, scratch: &'a mut [u8]) -> Self {
-        Self { header, values, scratch, overflows: 0 }
+        let commands = heapless::Vec::new();
+        Self { header, values, scratch, overflows: 0, round: 0, busy_us: None, knobs: &[], commands }
+    }
+
+    /// Gives it knobs, for a call by hand.
+    #[must_use]
+    pub fn with_knobs(self, knobs: &'a [Knob]) -> Self {
+        Self { knobs, ..self }
+    }
+
+    /// Sets [`Context::busy`], for a call by hand.
+    #[must_use]
+    pub fn with_busy(self, busy: Duration) -> Self {
+        Self { busy_us: Some(busy.as_micros().try_into().unwrap_or(u32::MAX)), ..self }
+    }
+
+    #[inline]
+    pub(crate) fn describe(&mut self, mark: &Mark, knobs: &'a [Knob], lockstep: bool) {
+        (self.round, self.knobs) = (mark.round, knobs);
+        self.busy_us = (mark.sent_ns != 0 && !lockstep).then_some(mark.busy_us);
     }
 
     /// The header of the first input. Use its `time`, not a real clock, so that recordings replay exactly.
@@ -39,5 +65,35 @@ impl<'a> Context<'a> {
     /// The sum of [`Context::overflowed`] in this call.
     pub fn overflows(&self) -> usize {
         self.overflows
+    }
+
+    /// How often the tuple has come back round a loop through an Add.
+    pub fn round(&self) -> usize {
+        self.round.into()
+    }
+
+    /// The real time that operators have spent on this tuple since its source, along its slowest path, without the
+    /// time in queues. `None` in lockstep, and on those tuples of a very fast stream that are not timed.
+    pub fn busy(&self) -> Option<Duration> {
+        self.busy_us.map(|us| Duration::from_micros(us.into()))
+    }
+
+    /// What it can command, in the graph's order.
+    pub fn knobs(&self) -> &'a [Knob] {
+        self.knobs
+    }
+
+    /// Moves the knob at `index` as near to `value` as it goes. All commands of one call take effect together, at the
+    /// next tuple that leaves the source.
+    pub fn command(&mut self, index: usize, value: f32) {
+        if let Some(knob) = self.knobs.get(index).filter(|_| !value.is_nan()) {
+            self.commands.retain(|&(other, _)| other != index);
+            self.overflows += usize::from(self.commands.push((index, knob.fit(value))).is_err());
+        }
+    }
+
+    /// What this call moved the knob at `index` to.
+    pub fn commanded(&self, index: usize) -> Option<f32> {
+        self.commands.iter().find(|(other, _)| *other == index).map(|&(_, value)| value)
     }
 }

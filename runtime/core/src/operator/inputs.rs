@@ -20,6 +20,12 @@ impl<T: Payload> Deref for Held<T> {
     }
 }
 
+impl<T> Clone for Held<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+}
+
 /// One port: `&T`, `Option<&T>` or [`Held<T>`].
 pub trait Input<'a>: Sized {
     /// The type of the stream that it reads.
@@ -60,6 +66,8 @@ impl<'a, T: Payload> Input<'a> for Held<T> {
 pub trait Inputs<'a>: Sized {
     /// The types of the streams that it reads, as a tuple.
     type Payloads;
+    /// The first of them.
+    type First: Payload;
 
     #[doc(hidden)]
     const TYPES: &'static [PayloadType];
@@ -70,6 +78,7 @@ pub trait Inputs<'a>: Sized {
 
 impl<'a, A: Input<'a>> Inputs<'a> for A {
     type Payloads = (A::Payload,);
+    type First = A::Payload;
 
     const TYPES: &'static [PayloadType] = &[PayloadType::of::<A::Payload>()];
 
@@ -83,6 +92,7 @@ macro_rules! ports {
     ($($port:ident $index:tt),+) => {
         impl<'a, $($port: Input<'a>),+> Inputs<'a> for ($($port,)+) {
             type Payloads = ($($port::Payload,)+);
+            type First = A::Payload;
 
             const TYPES: &'static [PayloadType] = &[$(PayloadType::of::<$port::Payload>()),+];
 

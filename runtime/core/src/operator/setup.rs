@@ -3,7 +3,7 @@
 use alloc::{string::String, sync::Arc};
 use core::sync::atomic::{AtomicBool, Ordering};
 
-use crate::Values;
+use crate::{Knob, Values};
 
 /// The flags of one run.
 #[derive(Clone, Debug, Default)]
@@ -52,11 +52,13 @@ pub struct Setup<'a> {
     pub values: &'a Values,
     /// The flags of the run.
     pub run: &'a Run,
+    /// What it can command.
+    pub knobs: &'a [Knob],
 }
 
 impl<'a> Setup<'a> {
     /// A setup for opening a source or sink by hand, as its tests do.
     pub fn new(name: &'a str, values: &'a Values, run: &'a Run) -> Self {
-        Self { name, values, run }
+        Self { name, values, run, knobs: &[] }
     }
 }

@@ -1,4 +1,4 @@
-//! The four kinds of function. Unless its [`About`] says that it blocks, a function neither blocks nor allocates.
+//! The kinds of function. Unless its [`About`] says that it blocks, a function neither blocks nor allocates.
 //!
 //! `output` is a slot of a pool, and still holds some earlier result: overwrite all of it.
 
@@ -50,7 +50,7 @@ pub trait Reduce: Send + 'static {
     /// Claims all of its memory.
     fn new(values: &Values, inputs: &[Shape]) -> Self;
 
-    /// Forgets everything, without allocating. Called when its operator is switched to it.
+    /// Forgets everything, without allocating. Called when its operator is switched to it, and after the end.
     fn reset(&mut self);
 
     /// Works on one tuple.
@@ -60,6 +60,40 @@ pub trait Reduce: Send + 'static {
     fn finish(&mut self, _cx: &mut Context<'_>, _output: &mut Self::Output) -> Outcome {
         Outcome::Nothing
     }
+}
+
+/// A function that hands the payload of its first input, uncopied, to one of two streams: accepted, or rejected.
+pub trait Filter: Send + 'static {
+    /// `&'a T`, or a tuple of ports that starts with one.
+    type Input<'a>: Inputs<'a>;
+    /// Its name, ports and values.
+    const ABOUT: About;
+
+    /// Its memory, given the shape of each input.
+    fn needs(values: &Values, inputs: &[Shape]) -> Needs;
+
+    /// Claims all of its memory.
+    fn new(values: &Values, inputs: &[Shape]) -> Self;
+
+    /// Decides on one tuple.
+    fn accepts(&mut self, cx: &mut Context<'_>, input: Self::Input<'_>) -> bool;
+}
+
+/// A function that hands the payload of its first input, uncopied, to one branch of a scatter.
+pub trait Partition: Send + 'static {
+    /// `&'a T`, or a tuple of ports that starts with one.
+    type Input<'a>: Inputs<'a>;
+    /// Its name, ports and values. It also gets the value `ways`, the number of branches.
+    const ABOUT: About;
+
+    /// Its memory, given the shape of each input.
+    fn needs(values: &Values, inputs: &[Shape]) -> Needs;
+
+    /// Claims all of its memory.
+    fn new(values: &Values, inputs: &[Shape]) -> Self;
+
+    /// A key for one tuple. Its branch is the remainder after dividing by `ways`.
+    fn key(&mut self, cx: &mut Context<'_>, input: Self::Input<'_>) -> usize;
 }
 
 /// How a source's tuples relate to the clock.

@@ -49,6 +49,11 @@ impl Doorbell {
         if self.state.compare_exchange(QUIET, ASLEEP, Ordering::AcqRel, Ordering::Acquire).is_ok() {
             self.parker.park(timeout);
         }
-        self.state.swap(QUIET, Ordering::AcqRel);
+        self.answer();
+    }
+
+    /// Says whether it was rung, and forgets that it was.
+    pub(crate) fn answer(&self) -> bool {
+        self.state.swap(QUIET, Ordering::AcqRel) == RUNG
     }
 }

@@ -27,6 +27,10 @@ impl<T: ?Sized> Pool<T> {
         self.slots.iter_mut().filter_map(Counted::get_mut)
     }
 
+    pub(crate) fn in_use(&self) -> usize {
+        self.slots.iter().filter(|slot| !slot.is_unique()).count()
+    }
+
     /// A share in the payload last claimed, which stays out of use until every share is dropped.
     #[inline]
     pub(crate) fn share(&self) -> Counted<T> {

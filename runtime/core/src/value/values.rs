@@ -1,6 +1,6 @@
 //! The settings of one function's values.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{borrow::ToOwned, format, string::String, vec::Vec};
 use core::fmt;
 
 use super::FromSetting;
@@ -75,6 +75,45 @@ impl Values {
             *number = number.clamp(min, max);
         }
         Ok(())
+    }
+
+    /// Adds a value that the function's `About` need not list.
+    pub(crate) fn include(&mut self, spec: ValueSpec) {
+        if self.entry(spec.name).is_none() {
+            self.0.push((spec, spec.default_setting()));
+        }
+    }
+
+    /// After this, [`Values::steer`] and [`Values::follow`] change a choice without allocating.
+    pub(crate) fn make_room_for_choices(&mut self) {
+        for (spec, setting) in &mut self.0 {
+            if let (Domain::Choice(choices), Setting::Text(text)) = (spec.domain, setting) {
+                text.reserve(choices.iter().map(|choice| choice.len()).max().unwrap_or(0));
+            }
+        }
+    }
+
+    /// Sets `name` from the number of a knob, which is within its range.
+    pub(crate) fn steer(&mut self, name: &str, number: f32) {
+        match self.0.iter_mut().find(|(spec, _)| spec.name == name) {
+            Some((ValueSpec { domain: Domain::Choice(choices), .. }, Setting::Text(text))) => {
+                choices[number as usize].clone_into(text);
+            }
+            Some((_, Setting::Flag(flag))) => *flag = number != 0.0,
+            Some((_, setting)) => *setting = Setting::Number(number.into()),
+            None => {}
+        }
+    }
+
+    /// Takes the settings of `new` that differ from those of `old`.
+    pub(crate) fn follow(&mut self, old: &Self, new: &Self) {
+        for ((_, own), ((_, old), (_, new))) in self.0.iter_mut().zip(old.0.iter().zip(&new.0)) {
+            match (own, new) {
+                _ if old == new => {}
+                (Setting::Text(own), Setting::Text(new)) => own.clone_from(new),
+                (own, new) => *own = new.clone(),
+            }
+        }
     }
 
     /// Each value's declaration, with its narrowed range, and its setting.

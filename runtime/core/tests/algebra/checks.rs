@@ -21,14 +21,14 @@ fn names_and_values_are_checked() {
     );
     assert_eq!(
         refusal(|graph, numbers| graph.map::<Add>("add", numbers).set("sum", 6).stream()),
-        "`add` has no key `sum`; there are: amount"
+        "add: `add` has no key `sum`; there are: amount"
     );
     assert_eq!(
         refusal(|graph, numbers| graph.map::<Add>("numbers", numbers).stream()),
         "two operators are called `numbers`; rename one"
     );
     assert_eq!(
-        refusal(|graph, numbers| graph.map::<Plus>("plus", (numbers, graph.feedback("later"))).stream()),
+        refusal(|graph, numbers| graph.map::<Plus>("plus", (numbers, graph.later("later").latch())).stream()),
         "there is no operator `later` to feed back; add it"
     );
 }

@@ -100,7 +100,7 @@ fn held_payloads_are_not_overwritten() {
 fn in_lockstep_a_latch_gives_this_steps_value_and_keeps_it() {
     let (mut graph, numbers) = numbers(4);
     // Written before the branch that it reads, so the order must come from the edges.
-    let joined = graph.map::<Both>("both", (numbers, graph.feedback("even"))).stream();
+    let joined = graph.map::<Both>("both", (numbers, graph.later("even").latch())).stream();
     graph.map::<Even>("even", numbers.cut());
     let out = Probe::sink(&mut graph, "out", joined);
     run(graph, Mode::Lockstep);
@@ -110,7 +110,7 @@ fn in_lockstep_a_latch_gives_this_steps_value_and_keeps_it() {
 #[test]
 fn in_lockstep_a_cycle_gives_the_previous_steps_value() {
     let (mut graph, numbers) = numbers(5);
-    let sum = graph.map::<Plus>("sum", (numbers, graph.feedback("echo"))).stream();
+    let sum = graph.map::<Plus>("sum", (numbers, graph.later("echo").latch())).stream();
     let echo = graph.map::<Plus>("echo", (numbers, sum.latch())).stream();
     let (sums, echoes) = (Probe::sink(&mut graph, "sums", sum), Probe::sink(&mut graph, "echoes", echo));
     run(graph, Mode::Lockstep);

@@ -1,0 +1,134 @@
+//! Making the stage of each node, with its memory, its settings and its part in commands.
+
+use alloc::{boxed::Box, sync::Arc, vec::Vec};
+
+use super::{
+    Control, Platform, Progress,
+    funnel::Funnel,
+    identity::Identity,
+    inlets::Inlets,
+    ledger::{Clerk, Ledger, Post},
+    meter::Meter,
+    outlets::Outlets,
+    source::{Feed, Tracer},
+    stage::{Body, Payloads, Stage, Worker, Writer},
+    tuning::Steering,
+};
+use crate::{
+    Kind, Plan, Run,
+    graph::function::{Instance, Read},
+    tuple::{Handle, Mark},
+};
+
+/// Nodes must be staffed in the plan's order.
+pub(super) struct Staff<'a> {
+    plan: &'a Plan,
+    run: &'a Run,
+    platform: &'a dyn Platform,
+    epoch_ns: u64,
+    pub(super) control: Control,
+    pub(super) progress: Vec<Arc<Progress>>,
+    /// By the node of a source that has commanders: its ledger, and its place among the sources.
+    ledgers: Vec<Option<(Arc<Ledger>, u16)>>,
+    /// By the node of a commander.
+    posts: Vec<Option<Box<Post>>>,
+}
+
+impl<'a> Staff<'a> {
+    pub(super) fn new(plan: &'a Plan, run: &'a Run, platform: &'a dyn Platform) -> Self {
+        let (control, epoch_ns) = (Control::new(plan.blueprint.clone()), platform.now_ns());
+        let (ledgers, posts) = plan.shares.iter().map(|_| (None, None)).unzip();
+        Self { plan, run, platform, epoch_ns, control, progress: Vec::new(), ledgers, posts }
+    }
+
+    /// New payloads for the results of `index`, as many as the plan gives it.
+    pub(super) fn payloads(&self, index: usize) -> impl Iterator<Item = Handle> + use<> {
+        let (output, share) = (self.plan.blueprint.nodes[index].function().output, self.plan.shares[index]);
+        (0..share.slots).filter_map(move |_| Some((output?.make)(share.needs.output)))
+    }
+
+    pub(super) fn body(&mut self, index: usize, instances: Vec<Instance>, live: bool) -> Body {
+        let (node, numbered, mut functions) =
+            (&self.plan.blueprint.nodes[index], &self.plan.flow.numbered[index], Vec::new());
+        for instance in instances {
+            match instance {
+                Instance::Source(source) => return Body::Source(Box::new(self.feed(index, source, live))),
+                Instance::Sink(sink) => return Body::Sink(Writer { sink, live, failing: false }),
+                Instance::Discard => return Body::Ground,
+                Instance::Route(function) => return Body::Router { function, scatters: node.is(Kind::Scatter) },
+                Instance::Plain if node.is(Kind::Merge) => {
+                    return Body::Funnel(Funnel::merge(numbered.pairing, numbered.afresh));
+                }
+                Instance::Plain if node.is(Kind::Add) => {
+                    let back = node.inputs.iter().position(|edge| self.plan.blueprint.closes_cycle(index, edge));
+                    return Body::Funnel(Funnel::add(back, numbered.afresh));
+                }
+                Instance::Plain => return Body::Copy,
+                Instance::Work(function) => functions.push(function),
+            }
+        }
+        let next_number = numbered.afresh.then_some(0);
+        Body::Work(Worker { functions, next_number, has_begun: false })
+    }
+
+    fn feed(&mut self, index: usize, source: Box<dyn Read>, live: bool) -> Feed {
+        let (limit, place) = (self.run.frames, self.progress.len());
+        let progress = Arc::new(Progress::new(source.length().into_iter().chain(limit).min(), live));
+        self.progress.push(progress.clone());
+        Feed {
+            source,
+            mark: Mark { source: place as u16, ..Mark::default() },
+            clerk: self.clerk(index, place as u16),
+            limit,
+            generation: self.control.generation.clone(),
+            progress,
+            tracer: Tracer::new(live || self.plan.blueprint.nodes[index].blocks()),
+            epoch_ns: self.epoch_ns,
+            first: None,
+        }
+    }
+
+    pub(super) fn identity(&mut self, index: usize) -> Identity {
+        let (node, mut tuning) = (&self.plan.blueprint.nodes[index], self.control.tuning(index));
+        (tuning.steering, tuning.knobs) = (self.steering(index), self.plan.knobs(index));
+        let (meter, post) = (Meter::new(self.platform), self.posts[index].take());
+        Identity { node: index, name: node.label(), functions: node.functions.clone(), tuning, meter, post }
+    }
+
+    pub(super) fn stage(&mut self, index: usize, body: Body, live: bool) -> Stage {
+        Stage {
+            own: self.identity(index),
+            blocks: self.plan.blueprint.nodes[index].blocks() && !matches!(body, Body::Ground | Body::Entrance),
+            body,
+            tail: Vec::new(),
+            inlets: Inlets::new(self.plan.flow.numbered[index].pairing, live && !self.run.lockstep),
+            outlets: Outlets::default(),
+            pool: Payloads::new(Vec::new()),
+        }
+    }
+
+    /// The keeper of the ledger of the source `index`, if any of its tuples' readers gives commands.
+    fn clerk(&mut self, index: usize, place: u16) -> Option<Clerk> {
+        let (plan, mut clerk, mut first) = (self.plan, None, 0);
+        for knobs in plan.steered.chunk_by(|one, other| one.commander == other.commander) {
+            if plan.flow.numbered[knobs[0].commander].source() == index {
+                let clerk = clerk.get_or_insert_with(|| Clerk::new(plan.steered.len()));
+                self.posts[knobs[0].commander] = Some(Box::new(clerk.enrol(first..first + knobs.len())));
+                self.ledgers[index] = Some((clerk.ledger.clone(), place));
+            }
+            first += knobs.len();
+        }
+        clerk
+    }
+
+    fn steering(&self, index: usize) -> Option<Box<Steering>> {
+        let (ledger, source) = self.ledgers[self.plan.flow.numbered[index].source()].clone()?;
+        let steered = &self.plan.steered;
+        let levers = steered.iter().enumerate().flat_map(|(place, steered)| {
+            steered.levers.iter().filter(|(node, _)| *node == index).map(move |&(_, lever)| (place, lever))
+        });
+        let (levers, first) = (levers.collect::<Vec<_>>(), steered.iter().position(|knob| knob.commander == index));
+        let takes_part = first.is_some() || !levers.is_empty();
+        takes_part.then(|| Box::new(Steering::new(ledger, source, steered.len(), &levers, first.unwrap_or(0))))
+    }
+}

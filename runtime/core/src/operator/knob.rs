@@ -1,0 +1,30 @@
+//! The values of other operators that a function steers.
+
+use alloc::string::String;
+
+/// The most that one operator can steer.
+pub const MAX_KNOBS: usize = 16;
+
+/// A live value, or a choice of function, that a graph lets one operator command.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Knob {
+    /// As `OPERATOR.KEY`.
+    pub name: String,
+    /// The least and the greatest that it takes, as narrowed in the graph.
+    pub range: [f32; 2],
+    /// Whether it takes only whole numbers.
+    pub is_whole: bool,
+    /// Whether it is a place in a list of functions or choices, or a flag.
+    pub is_choice: bool,
+    /// Its setting when the run began.
+    pub start: f32,
+    /// The last command that came before this tuple, or else `start`.
+    pub value: f32,
+}
+
+impl Knob {
+    /// The nearest that it takes.
+    pub(crate) fn fit(&self, value: f32) -> f32 {
+        (if self.is_whole { libm::roundf(value) } else { value }).clamp(self.range[0], self.range[1])
+    }
+}
