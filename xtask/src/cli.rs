@@ -9,16 +9,15 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use lenslet_settings::Document;
 
 use crate::{
     board::Board,
     chores,
-    compiler::{self, Pipeline, Rejection},
+    compiler::{self, Format, Pipeline, Profile, Rejection},
     firmware::{self, Options},
-    process,
-    vm::Trial,
+    process, speedup, vm,
 };
 
 /// Compiles camera pipelines, described in TOML, into firmware.
@@ -31,8 +30,15 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Verb {
-    /// Check a config, and print its placement and memory budget
+    /// Check a config, and print its placement, predicted speed and memory budget
     Check(Target),
+    /// Draw the graph that a config compiles to, with its lanes
+    Graph {
+        #[command(flatten)]
+        target: Target,
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+    },
     /// Build a config into one static program
     Build {
         #[command(flatten)]
@@ -46,6 +52,9 @@ enum Verb {
     },
     /// Build a config for this machine, and run it
     Run {
+        /// Plan with the costs in this file, which the firmware wrote for --stats
+        #[arg(long, value_name = "FILE")]
+        profile: Option<PathBuf>,
         /// The pipeline's TOML file
         config: PathBuf,
         /// The firmware's flags; `run CONFIG -- --help` lists them
@@ -66,13 +75,23 @@ enum Verb {
     },
     /// Test on 64-bit ARM under emulation, build for bare metal, and check for macOS
     Cross,
-    /// Run the road firmware against Linux's real camera drivers, in a virtual machine
+    /// Run a longer check or measurement of Lenslet itself
     Trial {
         trial: Trial,
         /// Only a few rounds
         #[arg(long)]
         quick: bool,
     },
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Trial {
+    /// Linux's vivid driver, in a virtual machine: each format, controls, stalls, bad buffers and unplugging
+    Cameras,
+    /// A traffic clip through v4l2loopback, in a virtual machine, which must give the road that the file gives
+    Loopback,
+    /// What the planner gains from a second core, and how well it predicts that
+    Planner,
 }
 
 #[derive(Debug, Args)]
@@ -82,12 +101,19 @@ struct Target {
     /// A board's name, such as pi4, or its TOML file [default: this machine]
     #[arg(long, value_name = "NAME")]
     board: Option<String>,
+    /// Plan with the costs in this file, which the firmware wrote for --stats
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
 }
 
 impl Target {
     fn compile(&self) -> Result<Pipeline> {
         let board = self.board.as_deref().map_or_else(|| Ok(Board::this_machine()), Board::load)?;
-        Ok(compiler::compile(&Document::read(&self.config)?, board)?)
+        let pipeline = compiler::compile(&Document::read(&self.config)?, board)?;
+        Ok(match &self.profile {
+            Some(path) => pipeline.with_profile(&Profile::read(path)?)?,
+            None => pipeline,
+        })
     }
 }
 
@@ -106,6 +132,7 @@ impl Verb {
     fn perform(self) -> Result<()> {
         match self {
             Self::Check(target) => print(&target.compile()?.summary()),
+            Self::Graph { target, format } => print(&target.compile()?.drawing(format)),
             Self::Expand(target) => print(&target.compile()?.rust()),
             Self::Operators => print(&compiler::reference()),
             Self::Build { target, out, no_cameras } => {
@@ -114,9 +141,13 @@ impl Verb {
                 let (file, bytes) = firmware::install(&built, &out, &pipeline.name)?;
                 print(&format!("{} ({:.1} MB, for {})\n", file.display(), bytes as f64 / 1e6, pipeline.board.name))
             }
-            Self::Run { config, flags } => run(config, flags),
+            Self::Run { profile, config, flags } => run(config, profile, flags),
             Self::Cameras => process::run(Command::new(firmware::camera_lister()?).arg("--cameras")),
-            Self::Trial { trial, quick } => trial.run(quick),
+            Self::Trial { trial, quick } => match trial {
+                Trial::Cameras => vm::Trial::Cameras.run(quick),
+                Trial::Loopback => vm::Trial::Loopback.run(quick),
+                Trial::Planner => speedup::trial(quick),
+            },
             Self::Test { arguments } => chores::test(&arguments),
             Self::Cross => chores::cross(),
         }
@@ -132,10 +163,10 @@ fn print(text: &str) -> Result<()> {
 }
 
 /// The firmware replaces this process, so that signals and the exit code are its own.
-fn run(config: PathBuf, flags: Vec<OsString>) -> Result<()> {
+fn run(config: PathBuf, profile: Option<PathBuf>, flags: Vec<OsString>) -> Result<()> {
     let (out, settings) =
         (Path::new("out").join(config.file_stem().unwrap_or_default()), config.with_extension("settings.toml"));
-    let pipeline = Target { config, board: None }.compile()?;
+    let pipeline = Target { config, board: None, profile }.compile()?;
     // The later of two equal flags wins.
     let mut arguments: Vec<OsString> =
         vec!["--out".into(), out.clone().into(), "--state".into(), out.join("state").into()];

@@ -6,6 +6,7 @@ pub mod cli;
 pub mod compiler;
 pub mod firmware;
 mod process;
+mod speedup;
 mod toolchain;
 mod tools;
 mod vm;

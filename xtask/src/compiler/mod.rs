@@ -8,6 +8,7 @@ mod include;
 mod lower;
 mod outputs;
 mod parse;
+mod planner;
 mod reference;
 mod rejection;
 mod routes;
@@ -21,8 +22,13 @@ use lenslet_settings::{Document, Mistake};
 use self::{
     files::Files,
     lower::{Lowered, Origin},
+    planner::{Planner, Prediction},
 };
-pub use self::{reference::reference, rejection::Rejection};
+pub use self::{
+    planner::{Format, Profile},
+    reference::reference,
+    rejection::Rejection,
+};
 use crate::board::Board;
 
 /// A config that will build, and that fits its board.
@@ -37,6 +43,18 @@ pub struct Pipeline {
     plan: Plan,
     /// For each node as it was written.
     origins: Vec<Origin>,
+    planner: Planner,
+    prediction: Prediction,
+    /// The file that the costs came from, unless they are the defaults.
+    profile: Option<PathBuf>,
+}
+
+impl Pipeline {
+    /// Plans it again, with the costs that were measured in `profile`.
+    pub fn with_profile(self, profile: &Profile) -> Result<Self, lenslet::Error> {
+        let (plan, prediction) = self.planner.plan_by_profile(profile, &self.origins)?;
+        Ok(Self { plan, prediction, profile: Some(profile.path.clone()), ..self })
+    }
 }
 
 /// Checks the config in `document`, and plans it for `board`.
@@ -51,8 +69,10 @@ fn stages(document: &Document, files: &Files, board: Board) -> Result<Pipeline, 
     let Lowered { blueprint, origins } = lower::lower(&operators, files)?;
     outputs::check(&operators)?;
     fit::check_cores(&operators, &board)?;
-    let plan = Plan::new(blueprint, board.cores).map_err(|problem| origins[problem.node].locate(problem))?;
+    let plan = Plan::new(blueprint.clone(), board.cores).map_err(|problem| origins[problem.node].locate(problem))?;
     fit::check_memory(&plan, &origins, &board)?;
+    let planner = Planner::new(blueprint, plan, board.clone());
+    let (plan, prediction) = planner.plan_by_default(&origins);
     let name = document.path.file_stem().unwrap_or_default().to_string_lossy().into();
-    Ok(Pipeline { name, config: document.path.clone(), board, plan, origins })
+    Ok(Pipeline { name, config: document.path.clone(), board, plan, origins, planner, prediction, profile: None })
 }

@@ -16,7 +16,6 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use clap::ValueEnum;
 use lenslet_settings::Document;
 
 use self::{initramfs::Initramfs, kernel::Kernel, qemu::Qemu};
@@ -29,11 +28,9 @@ use crate::{
 
 const TARGET: &str = "x86_64-unknown-linux-gnu";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Trial {
-    /// The vivid driver: each format, controls, stalls, bad buffers and unplugging
     Cameras,
-    /// A traffic clip through v4l2loopback, which must give the road that the file gives
     Loopback,
 }
 

@@ -1,0 +1,57 @@
+//! What each function is taken to cost when there is no profile.
+
+use lenslet_core::{Kind, Node};
+
+/// The time of a call, and how often it comes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Cost {
+    pub(super) call_us: f64,
+    /// Calls for each frame.
+    pub(super) rate: f64,
+}
+
+/// Microseconds for each call, and nanoseconds for each pixel: the line through the `--stats` of the demo scene at
+/// 320x240 and 640x480, on an AMD EPYC (Zen 5) with AVX-512.
+const MEASURED: &[(&str, f64, f64)] = &[
+    ("camera", 120.0, 0.9),
+    ("convert", 0.0, 0.4),
+    ("colour_merge", 250.0, 3.9),
+    ("slic", 200.0, 2.0),
+    ("segments", 120.0, 0.7),
+    ("clustree", 30.0, 0.0),
+    ("confidence", 15.0, 0.0),
+    ("mean_lines", 7.0, 0.0),
+    ("pairs", 4.0, 0.0),
+    ("perspective", 4.0, 0.0),
+    ("codebook", 0.0, 0.45),
+    ("blobs", 13.0, 0.07),
+    ("activity", 130.0, 0.1),
+    ("rank_coverage", 18.0, 0.0),
+    ("rank_density", 140.0, 0.0),
+    ("draw", 35.0, 0.6),
+    ("draw_lines", 0.0, 1.1),
+    ("draw_labels", 0.0, 3.4),
+    ("video", 490.0, 8.9),
+    ("pictures", 0.0, 7.6),
+    ("json_lines", 15.0, 0.0),
+    ("announce", 1.0, 0.0),
+];
+
+/// These do next to nothing, or in the case of `preview` nothing on a box without a terminal.
+const FREE: &[&str] = &["counter", "pass", "ground", "preview"];
+const FREE_US: f64 = 0.01;
+
+/// For any other function that computes, such as a user's: about one plain pass over its picture.
+const UNKNOWN: (f64, f64) = (5.0, 2.0);
+
+/// The cost of `node`, whose largest picture has this many `pixels`.
+pub(super) fn usual(node: &Node, pixels: usize) -> Cost {
+    let (name, kind) = (node.function().about.name, node.function().kind);
+    let computes = matches!(kind, Kind::Source | Kind::Map | Kind::Reduce | Kind::Sink) && !FREE.contains(&name);
+    let (fixed_us, pixel_ns) = match MEASURED.iter().find(|(known, ..)| *known == name) {
+        Some(&(_, fixed_us, pixel_ns)) => (fixed_us, pixel_ns),
+        None if computes => UNKNOWN,
+        None => (FREE_US, 0.0),
+    };
+    Cost { call_us: fixed_us + pixel_ns * pixels as f64 / 1e3, rate: 1.0 }
+}

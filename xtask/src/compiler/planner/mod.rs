@@ -1,0 +1,231 @@
+//! The planner: which core each operator gets, and which operators are replicated.
+//!
+//! It only fills in the `core` and `replicas` that a config leaves open, so its plans can also be written by hand.
+
+mod costs;
+mod drawing;
+mod model;
+mod profile;
+mod search;
+#[cfg(test)]
+mod tests;
+
+use lenslet::Error;
+use lenslet_core::{Blueprint, Edge, Kind, Node, Place, Plan, Policy, Share};
+
+pub(super) use self::model::{Forecast, Limit};
+use self::{
+    costs::Cost,
+    model::{Link, Model, Seat, Task},
+    search::Freedom,
+};
+pub use self::{drawing::Format, profile::Profile};
+use super::lower::{Assignment, Origin};
+use crate::board::Board;
+
+/// A call shorter than this gains nothing from replicas.
+const LEAST_TO_REPLICATE_US: f64 = 50.0;
+/// For sinks that work at intervals.
+const USUAL_FRAMES_PER_SECOND: f64 = 30.0;
+
+/// How a plan is expected to run.
+#[derive(Clone, Debug)]
+pub(super) struct Prediction {
+    pub(super) whole: Forecast,
+    /// Writers come before their readers. A [`Limit`] counts among these.
+    pub(super) steps: Vec<Step>,
+}
+
+/// The prediction for one node of the config.
+#[derive(Clone, Debug)]
+pub(super) struct Step {
+    pub(super) node: usize,
+    /// The least time between frames that it would allow by itself.
+    pub(super) period_us: f64,
+    /// From capture to its result.
+    pub(super) latency_us: f64,
+}
+
+/// A config's graph, placed as it was written.
+#[derive(Clone, Debug)]
+pub(super) struct Planner {
+    blueprint: Blueprint,
+    plain: Plan,
+    board: Board,
+    /// The node of each task, and what the plain plan gives it.
+    order: Vec<(usize, Share)>,
+}
+
+impl Planner {
+    /// `plain` is the plan of `blueprint`, and fits `board`.
+    pub(super) fn new(blueprint: Blueprint, plain: Plan, board: Board) -> Self {
+        let order = heads(&plain);
+        Self { blueprint, plain, board, order }
+    }
+
+    pub(super) fn nodes(&self) -> &[Node] {
+        &self.blueprint.nodes
+    }
+
+    pub(super) fn plan_by_default(&self, origins: &[Origin]) -> (Plan, Prediction) {
+        let cost = |(index, node): (usize, &Node)| {
+            let usual = costs::usual(node, self.pixels(index));
+            let interval = origins[index].assignments.iter().find_map(|(key, assignment)| match assignment {
+                Assignment::Set(lenslet_core::Setting::Number(seconds)) if key == "interval" => Some(*seconds),
+                _ => None,
+            });
+            let frames = interval.filter(|_| node.function().kind == Kind::Sink).unwrap_or(0.0);
+            Cost { call_us: usual.call_us / (frames * USUAL_FRAMES_PER_SECOND).max(1.0), ..usual }
+        };
+        self.plan(&self.nodes().iter().enumerate().map(cost).collect::<Vec<_>>())
+    }
+
+    pub(super) fn plan_by_profile(&self, profile: &Profile, origins: &[Origin]) -> Result<(Plan, Prediction), Error> {
+        Ok(self.plan(&profile.costs(self.nodes(), origins)?))
+    }
+
+    /// Replicas and further lanes take memory, so it allows fewer and fewer until the plan fits.
+    fn plan(&self, costs: &[Cost]) -> (Plan, Prediction) {
+        let model = self.model(costs);
+        let (plain, freedoms) = (self.seats(&self.plain), self.freedoms(&model));
+        let mut plans = (1..=self.board.cores).rev().filter_map(|most| {
+            let narrowed = freedoms.iter().map(|Freedom { core, replicas }| Freedom {
+                core: *core,
+                replicas: *replicas.start()..=most.clamp(*replicas.start(), *replicas.end()),
+            });
+            self.realise(&search::best(&model, &narrowed.collect::<Vec<_>>(), &plain))
+        });
+        let plan = plans.find(|plan| plan.bytes() <= self.board.budget_bytes()).unwrap_or_else(|| self.plain.clone());
+
+        let seats = self.seats(&plan);
+        let whole = model.forecast(&seats);
+        let step = |(task, &(node, _)): (usize, &(usize, Share))| Step {
+            node,
+            period_us: costs[node].call_us * costs[node].rate / seats[task].replicas as f64,
+            latency_us: whole.finishes_us[task],
+        };
+        let steps = self.order.iter().enumerate().map(step).collect();
+        (plan, Prediction { whole, steps })
+    }
+
+    fn task_of(&self, node: usize) -> usize {
+        self.order.iter().position(|&(other, _)| other == node).expect("every node is planned")
+    }
+
+    /// The size of the picture that a node works on. A source's bound is far above what it gives, so the step that
+    /// scales it down stands in.
+    fn pixels(&self, node: usize) -> usize {
+        let area = |node: usize| {
+            let shape = self.order[self.task_of(node)].1.needs.output;
+            shape.width * shape.height
+        };
+        let scaled = |node: usize| match self.nodes().get(node + 1) {
+            Some(next) if next.continues => area(node + 1),
+            _ => area(node),
+        };
+        self.nodes()[node].inputs.iter().map(|edge| edge.from).chain([node]).map(scaled).max().unwrap_or(0)
+    }
+
+    fn model(&self, costs: &[Cost]) -> Model {
+        let mut tasks: Vec<Task> = Vec::new();
+        // By task: the tasks whose tuples all pass through it.
+        let mut upstream: Vec<Vec<bool>> = Vec::new();
+        for &(index, share) in &self.order {
+            let node = &self.nodes()[index];
+            let queues = node.inputs.iter().filter(|edge| matches!(edge.policy, Policy::Each(_)));
+            let writers: Vec<_> = queues.map(|edge| self.task_of(edge.from)).filter(|&at| at < tasks.len()).collect();
+            let is_further = |task: usize| writers.iter().any(|&writer| upstream[writer][task]);
+            let link = |edge: &Edge| {
+                let from = self.task_of(edge.from);
+                let bypass = match edge.policy {
+                    Policy::Each(capacity) if is_further(from) => Some(capacity.unwrap_or(2)),
+                    _ => None,
+                };
+                Link { from, drives: edge.policy != Policy::Latest && from < tasks.len(), bypass }
+            };
+            let task = Task {
+                call_us: costs[index].call_us,
+                rate: costs[index].rate,
+                // Lists are seldom as long as their bounds.
+                bytes: (share.pool_bytes / share.slots.max(1)).min(3 * self.pixels(index)),
+                blocks: share.place == Place::Thread,
+                background: match share.place {
+                    Place::Thread => !node.inputs.is_empty() && writers.iter().all(|&writer| tasks[writer].background),
+                    place => matches!(place, Place::Background(_)),
+                },
+                inputs: node.inputs.iter().map(link).collect(),
+            };
+            upstream.push((0..self.order.len()).map(|task| writers.contains(&task) || is_further(task)).collect());
+            tasks.push(task);
+        }
+        Model { tasks, cores: self.board.cores }
+    }
+
+    /// The first node of an operator carries the `core` of all of it.
+    fn head(&self, node: usize) -> usize {
+        (0..=node).rev().find(|&head| !self.nodes()[head].continues).unwrap_or(node)
+    }
+
+    fn freedoms(&self, model: &Model) -> Vec<Freedom> {
+        let freedom = |(&(index, _), task): (&(usize, Share), &Task)| {
+            let node = &self.nodes()[index];
+            let core = self.nodes()[self.head(index)].core;
+            let is_open = node.function().kind == Kind::Map && !node.continues && !task.blocks && core.is_none();
+            let replicas = match asked_replicas(node) {
+                Some(asked) => asked..=asked,
+                None if is_open && task.call_us >= LEAST_TO_REPLICATE_US && self.can_replicate(index) => {
+                    1..=self.board.cores
+                }
+                None => 1..=1,
+            };
+            Freedom { core, replicas }
+        };
+        self.order.iter().zip(&model.tasks).map(freedom).collect()
+    }
+
+    fn can_replicate(&self, node: usize) -> bool {
+        let mut blueprint = self.blueprint.clone();
+        set_replicas(&mut blueprint.nodes[node], 2) && Plan::new(blueprint, self.board.cores).is_ok()
+    }
+
+    /// Where each task is in `plan`.
+    fn seats(&self, plan: &Plan) -> Vec<Seat> {
+        let mut seats = vec![Seat { core: 0, replicas: 1 }; self.order.len()];
+        for (node, share) in heads(plan) {
+            if let Place::Main(core) | Place::Background(core) = share.place {
+                seats[self.task_of(node)].core = core;
+            }
+        }
+        seats
+    }
+
+    /// The plan with these `seats`. It names a core only where the node would not have had it anyway.
+    fn realise(&self, seats: &[Seat]) -> Option<Plan> {
+        let mut blueprint = self.blueprint.clone();
+        for (&(node, _), seat) in self.order.iter().zip(seats).filter(|(_, seat)| seat.replicas > 1) {
+            set_replicas(&mut blueprint.nodes[node], seat.replicas);
+        }
+        let mut plan = Plan::new(blueprint.clone(), self.board.cores).ok()?;
+        let mut taken = self.seats(&plan);
+        for (task, &(node, share)) in self.order.iter().enumerate() {
+            if share.place != Place::Thread && taken[task].core != seats[task].core {
+                blueprint.nodes[self.head(node)].core = Some(seats[task].core);
+                plan = Plan::new(blueprint.clone(), self.board.cores).ok()?;
+                taken = self.seats(&plan);
+            }
+        }
+        Some(plan)
+    }
+}
+
+fn heads(plan: &Plan) -> Vec<(usize, Share)> {
+    plan.nodes().map(|(index, _, share)| (index, *share)).collect()
+}
+
+fn asked_replicas(_: &Node) -> Option<usize> {
+    None
+}
+
+fn set_replicas(_: &mut Node, _: usize) -> bool {
+    false
+}
