@@ -2,6 +2,7 @@
 
 mod accepted;
 mod includes;
+mod planned;
 mod rejected;
 
 use std::path::Path;

@@ -2,6 +2,7 @@
 
 mod everything;
 mod flags;
+mod planner;
 mod road;
 mod runs;
 mod signals;

@@ -25,7 +25,7 @@ pub(super) struct Origin {
     uses: Vec<Range<usize>>,
     from: Range<usize>,
     inputs: Vec<Range<usize>>,
-    replicas: Option<Range<usize>>,
+    pub(super) replicas: Option<Range<usize>>,
     commands: Vec<Range<usize>>,
     pub(super) entries: Vec<Entry>,
     pub(super) assignments: Vec<(String, Assignment)>,

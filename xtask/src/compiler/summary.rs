@@ -6,7 +6,7 @@ use lenslet_core::{Place, Share};
 
 use super::{
     Pipeline,
-    planner::{Forecast, Limit, Step},
+    planner::{Forecast, Limit, Step, workers},
 };
 
 /// An amount of memory, for people.
@@ -68,21 +68,18 @@ impl Pipeline {
     /// A replicated operator is several nodes of the plan, and one row.
     fn row(&self, step: &Step) -> [String; 8] {
         let node = &self.planner.nodes()[step.node];
-        let parts: Vec<_> = self.plan.nodes().filter(|(index, ..)| *index == step.node).collect();
-        let places = parts.iter().filter(|(_, part, _)| part.function().kind == node.function().kind);
-        let cores: Vec<_> = (places.map(|(.., share)| share.place))
-            .map(|place| match place {
-                Place::Main(core) | Place::Background(core) => core.to_string(),
-                Place::Thread => String::new(),
-            })
-            .collect();
-        let (plural, list) = (if cores.len() > 1 { "s" } else { "" }, cores.join("+"));
-        let place = match parts[parts.len() / 2].2.place {
-            Place::Main(_) => format!("core{plural} {list}"),
-            Place::Background(_) => format!("core{plural} {list}, background"),
+        let workers = workers(&self.plan, step.node, node);
+        let cores = workers.iter().filter_map(|share| match share.place {
+            Place::Main(core) | Place::Background(core) => Some(core.to_string()),
+            Place::Thread => None,
+        });
+        let (plural, cores) = (if workers.len() > 1 { "s" } else { "" }, cores.collect::<Vec<_>>().join("+"));
+        let place = match workers[0].place {
+            Place::Main(_) => format!("core{plural} {cores}"),
+            Place::Background(_) => format!("core{plural} {cores}, background"),
             Place::Thread => format!("own thread{plural}"),
         };
-        let sum = |part: fn(&Share) -> usize| parts.iter().map(|(.., share)| part(share)).sum::<usize>();
+        let sum = |part: fn(&Share) -> usize| workers.iter().copied().map(part).sum::<usize>();
         let gives = match (node.function().output, sum(|share| share.slots)) {
             (Some(output), slots @ 1..) => format!("{slots} x {}", output.name),
             _ => "-".into(),
@@ -114,6 +111,7 @@ impl Pipeline {
             Limit::Core(core) => format!("core {core}"),
             Limit::Thread(task) => format!("`{}`", name(task)),
             Limit::Queue(from, to) => format!("the `capacity` from `{}` to `{}`", name(from), name(to)),
+            Limit::Loop(task) => format!("the loop through `{}`", name(task)),
             Limit::AllCores => "all cores together".into(),
         };
         let (period, latency, rate) = (Time(period_us), Time(latency_us), 1e6 / period_us.max(1e-3));

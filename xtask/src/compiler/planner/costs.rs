@@ -1,6 +1,8 @@
 //! What each function is taken to cost when there is no profile.
 
-use lenslet_core::{Kind, Node};
+use lenslet_core::{Kind, Node, Setting};
+
+use crate::compiler::lower::{Assignment, Origin};
 
 /// The time of a call, and how often it comes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,21 +39,30 @@ const MEASURED: &[(&str, f64, f64)] = &[
     ("announce", 1.0, 0.0),
 ];
 
-/// These do next to nothing, or in the case of `preview` nothing on a box without a terminal.
+/// These do next to nothing, as do all that only hand tuples on, or in the case of `preview` nothing on a box without a terminal.
 const FREE: &[&str] = &["counter", "pass", "ground", "preview"];
 const FREE_US: f64 = 0.01;
 
 /// For any other function that computes, such as a user's: about one plain pass over its picture.
 const UNKNOWN: (f64, f64) = (5.0, 2.0);
 
+/// For a sink that works only at an `interval`.
+const USUAL_FRAMES_PER_SECOND: f64 = 30.0;
+
 /// The cost of `node`, whose largest picture has this many `pixels`.
-pub(super) fn usual(node: &Node, pixels: usize) -> Cost {
+pub(super) fn usual(node: &Node, origin: &Origin, pixels: usize) -> Cost {
     let (name, kind) = (node.function().about.name, node.function().kind);
-    let computes = matches!(kind, Kind::Source | Kind::Map | Kind::Reduce | Kind::Sink) && !FREE.contains(&name);
+    let computes = !kind.hands_on() && !FREE.contains(&name);
     let (fixed_us, pixel_ns) = match MEASURED.iter().find(|(known, ..)| *known == name) {
         Some(&(_, fixed_us, pixel_ns)) => (fixed_us, pixel_ns),
         None if computes => UNKNOWN,
         None => (FREE_US, 0.0),
     };
-    Cost { call_us: fixed_us + pixel_ns * pixels as f64 / 1e3, rate: 1.0 }
+    let frames_between = origin.assignments.iter().find_map(|(key, assignment)| match assignment {
+        Assignment::Set(Setting::Number(seconds)) if key == "interval" && kind == Kind::Sink => {
+            Some((seconds * USUAL_FRAMES_PER_SECOND).max(1.0))
+        }
+        _ => None,
+    });
+    Cost { call_us: (fixed_us + pixel_ns * pixels as f64 / 1e3) / frames_between.unwrap_or(1.0), rate: 1.0 }
 }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fmt::Write};
 
 use clap::ValueEnum;
-use lenslet_core::{Edge, Node, Place, Plan, Policy};
+use lenslet_core::{Edge, Kind, Node, Place, Plan, Policy};
 
 use crate::compiler::{Pipeline, summary::table};
 
@@ -38,13 +38,16 @@ fn lane(place: Place) -> String {
     }
 }
 
-/// Nothing for the usual one.
-fn policy(edge: &Edge) -> Option<String> {
-    match edge.policy {
+/// Which tuples `edge` carries, unless it is simply all of them.
+fn policy(plan: &Plan, edge: &Edge) -> Option<String> {
+    let is_filter = plan.nodes().any(|(index, node, _)| index == edge.from && node.function().kind == Kind::Filter);
+    let branch = edge.branch.map(|branch| if is_filter { "rejected".into() } else { format!("branch {branch}") });
+    let policy = match edge.policy {
         Policy::Each(None) => None,
         Policy::Each(Some(capacity)) => Some(format!("queue of {capacity}")),
         other => Some(other.name().into()),
-    }
+    };
+    branch.into_iter().chain(policy).reduce(|branch, policy| format!("{branch}, {policy}"))
 }
 
 fn is_dashed(edge: &Edge) -> bool {
@@ -60,13 +63,16 @@ fn text(plan: &Plan) -> String {
     for (row, &(index, node, share)) in nodes.iter().enumerate() {
         let is_read_later =
             |writer| nodes[row + 1..].iter().flat_map(|(_, later, _)| &later.inputs).any(|edge| edge.from == writer);
-        let read = |edge: &Edge| match policy(edge) {
+        let read = |edge: &Edge| match policy(plan, edge) {
             Some(policy) => format!("{} ({policy})", labels[&edge.from]),
             None => labels[&edge.from].clone(),
         };
-        let reads: Vec<_> = node.inputs.iter().map(read).collect();
+        let mut reads = node.inputs.iter().map(read).collect::<Vec<_>>().join(", ");
+        if !node.commands.is_empty() {
+            reads += &format!("; commands {}", node.commands.join(", "));
+        }
         let lines = lines(&mut streams, index, node, is_read_later);
-        rows.push([lines, node.label(), node.function().about.name.into(), lane(share.place), reads.join(", ")]);
+        rows.push([lines, node.label(), node.function().about.name.into(), lane(share.place), reads]);
     }
     table(&rows, 5)
 }
@@ -135,7 +141,7 @@ fn dot(plan: &Plan) -> String {
     }
     for (edge, reader) in edges(plan) {
         let style = if is_dashed(edge) { ", style=dashed" } else { "" };
-        let attributes = policy(edge).map_or(String::new(), |policy| format!(" [label={policy:?}{style}]"));
+        let attributes = policy(plan, edge).map_or(String::new(), |policy| format!(" [label={policy:?}{style}]"));
         _ = writeln!(dot, "  n{} -> n{reader}{attributes}", edge.from);
     }
     dot + "}\n"
@@ -149,7 +155,7 @@ fn mermaid(plan: &Plan) -> String {
     }
     for (edge, reader) in edges(plan) {
         let arrow = if is_dashed(edge) { "-.->" } else { "-->" };
-        let label = policy(edge).map_or(String::new(), |policy| format!("|{policy}|"));
+        let label = policy(plan, edge).map_or(String::new(), |policy| format!("|{policy}|"));
         _ = writeln!(chart, "  n{} {arrow}{label} n{reader}", edge.from);
     }
     chart

@@ -11,22 +11,20 @@ mod search;
 mod tests;
 
 use lenslet::Error;
-use lenslet_core::{Blueprint, Edge, Kind, Node, Place, Plan, Policy, Share};
+use lenslet_core::{Blueprint, Edge, Node, Place, Plan, Policy, Share};
 
 pub(super) use self::model::{Forecast, Limit};
 use self::{
     costs::Cost,
-    model::{Link, Model, Seat, Task},
+    model::{Bypass, Link, Model, Seat, Task},
     search::Freedom,
 };
 pub use self::{drawing::Format, profile::Profile};
-use super::lower::{Assignment, Origin};
+use super::lower::Origin;
 use crate::board::Board;
 
 /// A call shorter than this gains nothing from replicas.
 const LEAST_TO_REPLICATE_US: f64 = 50.0;
-/// For sinks that work at intervals.
-const USUAL_FRAMES_PER_SECOND: f64 = 30.0;
 
 /// How a plan is expected to run.
 #[derive(Clone, Debug)]
@@ -59,7 +57,8 @@ pub(super) struct Planner {
 impl Planner {
     /// `plain` is the plan of `blueprint`, and fits `board`.
     pub(super) fn new(blueprint: Blueprint, plain: Plan, board: Board) -> Self {
-        let order = heads(&plain);
+        let order =
+            plain.written().into_iter().map(|(index, node)| (index, *workers(&plain, index, node)[0])).collect();
         Self { blueprint, plain, board, order }
     }
 
@@ -68,32 +67,25 @@ impl Planner {
     }
 
     pub(super) fn plan_by_default(&self, origins: &[Origin]) -> (Plan, Prediction) {
-        let cost = |(index, node): (usize, &Node)| {
-            let usual = costs::usual(node, self.pixels(index));
-            let interval = origins[index].assignments.iter().find_map(|(key, assignment)| match assignment {
-                Assignment::Set(lenslet_core::Setting::Number(seconds)) if key == "interval" => Some(*seconds),
-                _ => None,
-            });
-            let frames = interval.filter(|_| node.function().kind == Kind::Sink).unwrap_or(0.0);
-            Cost { call_us: usual.call_us / (frames * USUAL_FRAMES_PER_SECOND).max(1.0), ..usual }
-        };
-        self.plan(&self.nodes().iter().enumerate().map(cost).collect::<Vec<_>>())
+        let cost = |(index, node)| costs::usual(node, &origins[index], self.pixels(index));
+        self.plan(&self.nodes().iter().enumerate().map(cost).collect::<Vec<_>>(), origins)
     }
 
     pub(super) fn plan_by_profile(&self, profile: &Profile, origins: &[Origin]) -> Result<(Plan, Prediction), Error> {
-        Ok(self.plan(&profile.costs(self.nodes(), origins)?))
+        Ok(self.plan(&profile.costs(self.nodes(), origins)?, origins))
     }
 
     /// Replicas and further lanes take memory, so it allows fewer and fewer until the plan fits.
-    fn plan(&self, costs: &[Cost]) -> (Plan, Prediction) {
+    fn plan(&self, costs: &[Cost], origins: &[Origin]) -> (Plan, Prediction) {
         let model = self.model(costs);
-        let (plain, freedoms) = (self.seats(&self.plain), self.freedoms(&model));
+        let plain = self.seats(&self.plain);
+        let freedoms = self.freedoms(&model, origins, &plain);
         let mut plans = (1..=self.board.cores).rev().filter_map(|most| {
             let narrowed = freedoms.iter().map(|Freedom { core, replicas }| Freedom {
                 core: *core,
                 replicas: *replicas.start()..=most.clamp(*replicas.start(), *replicas.end()),
             });
-            self.realise(&search::best(&model, &narrowed.collect::<Vec<_>>(), &plain))
+            self.realise(&search::best(&model, &narrowed.collect::<Vec<_>>(), &plain), &plain)
         });
         let plan = plans.find(|plan| plan.bytes() <= self.board.budget_bytes()).unwrap_or_else(|| self.plain.clone());
 
@@ -138,10 +130,14 @@ impl Planner {
             let link = |edge: &Edge| {
                 let from = self.task_of(edge.from);
                 let bypass = match edge.policy {
-                    Policy::Each(capacity) if is_further(from) => Some(capacity.unwrap_or(2)),
+                    Policy::Each(capacity) if is_further(from) && !node.function().kind.funnels() => {
+                        let is_skipped =
+                            |&task: &usize| upstream[task][from] && (writers.contains(&task) || is_further(task));
+                        Some(Bypass { capacity, skipped: (0..tasks.len()).filter(is_skipped).collect() })
+                    }
                     _ => None,
                 };
-                Link { from, drives: edge.policy != Policy::Latest && from < tasks.len(), bypass }
+                Link { from, drives: edge.policy != Policy::Latest, bypass }
             };
             let task = Task {
                 call_us: costs[index].call_us,
@@ -166,44 +162,38 @@ impl Planner {
         (0..=node).rev().find(|&head| !self.nodes()[head].continues).unwrap_or(node)
     }
 
-    fn freedoms(&self, model: &Model) -> Vec<Freedom> {
-        let freedom = |(&(index, _), task): (&(usize, Share), &Task)| {
-            let node = &self.nodes()[index];
-            let core = self.nodes()[self.head(index)].core;
-            let is_open = node.function().kind == Kind::Map && !node.continues && !task.blocks && core.is_none();
-            let replicas = match asked_replicas(node) {
-                Some(asked) => asked..=asked,
-                None if is_open && task.call_us >= LEAST_TO_REPLICATE_US && self.can_replicate(index) => {
-                    1..=self.board.cores
-                }
-                None => 1..=1,
-            };
-            Freedom { core, replicas }
+    fn freedoms(&self, model: &Model, origins: &[Origin], plain: &[Seat]) -> Vec<Freedom> {
+        let freedom = |((&(index, _), task), seat): ((&(usize, Share), &Task), &Seat)| {
+            let (node, core) = (&self.nodes()[index], self.nodes()[self.head(index)].core);
+            let is_open = core.is_none() && origins[index].replicas.is_none() && !node.continues && !task.blocks;
+            let may_gain = is_open && task.call_us >= LEAST_TO_REPLICATE_US && self.can_replicate(index);
+            Freedom { core, replicas: seat.replicas..=if may_gain { self.board.cores } else { seat.replicas } }
         };
-        self.order.iter().zip(&model.tasks).map(freedom).collect()
+        self.order.iter().zip(&model.tasks).zip(plain).map(freedom).collect()
     }
 
+    /// The core knows best what it allows.
     fn can_replicate(&self, node: usize) -> bool {
         let mut blueprint = self.blueprint.clone();
-        set_replicas(&mut blueprint.nodes[node], 2) && Plan::new(blueprint, self.board.cores).is_ok()
+        blueprint.nodes[node].replicas = 2;
+        self.nodes()[node].can_be_replicated() && Plan::new(blueprint, self.board.cores).is_ok()
     }
 
     /// Where each task is in `plan`.
     fn seats(&self, plan: &Plan) -> Vec<Seat> {
-        let mut seats = vec![Seat { core: 0, replicas: 1 }; self.order.len()];
-        for (node, share) in heads(plan) {
-            if let Place::Main(core) | Place::Background(core) = share.place {
-                seats[self.task_of(node)].core = core;
-            }
-        }
-        seats
+        let seat = |&(node, _): &(usize, Share)| {
+            let places: Vec<_> = workers(plan, node, &self.nodes()[node]).iter().map(|share| share.place).collect();
+            let core = if let Place::Main(core) | Place::Background(core) = places[0] { core } else { 0 };
+            Seat { core, replicas: places.len() }
+        };
+        self.order.iter().map(seat).collect()
     }
 
     /// The plan with these `seats`. It names a core only where the node would not have had it anyway.
-    fn realise(&self, seats: &[Seat]) -> Option<Plan> {
+    fn realise(&self, seats: &[Seat], plain: &[Seat]) -> Option<Plan> {
         let mut blueprint = self.blueprint.clone();
-        for (&(node, _), seat) in self.order.iter().zip(seats).filter(|(_, seat)| seat.replicas > 1) {
-            set_replicas(&mut blueprint.nodes[node], seat.replicas);
+        for task in (0..seats.len()).filter(|&task| seats[task].replicas != plain[task].replicas) {
+            blueprint.nodes[self.order[task].0].replicas = seats[task].replicas;
         }
         let mut plan = Plan::new(blueprint.clone(), self.board.cores).ok()?;
         let mut taken = self.seats(&plan);
@@ -218,14 +208,11 @@ impl Planner {
     }
 }
 
-fn heads(plan: &Plan) -> Vec<(usize, Share)> {
-    plan.nodes().map(|(index, _, share)| (index, *share)).collect()
-}
-
-fn asked_replicas(_: &Node) -> Option<usize> {
-    None
-}
-
-fn set_replicas(_: &mut Node, _: usize) -> bool {
-    false
+/// What `plan` gives to each replica of the node `written` at `index`, without the scatter and merge around them.
+pub(super) fn workers<'a>(plan: &'a Plan, index: usize, written: &Node) -> Vec<&'a Share> {
+    let kind = written.function().kind;
+    let own = plan.nodes().filter(move |(_, node, _)| node.origin == index && node.function().kind == kind);
+    let mut own: Vec<_> = own.collect();
+    own.sort_by_key(|(_, node, _)| node.replica);
+    own.into_iter().map(|(.., share)| share).collect()
 }

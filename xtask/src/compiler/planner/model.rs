@@ -6,6 +6,8 @@ const HOP_US: f64 = 3.0;
 const WAKE_US: f64 = 20.0;
 /// How fast a core reads what another has just written.
 const BYTES_PER_US: f64 = 20_000.0;
+/// The length of a queue, for each replica that it must keep busy.
+const USUAL_CAPACITY: usize = 2;
 
 /// One node, as far as time goes.
 #[derive(Clone, Debug)]
@@ -23,14 +25,22 @@ pub(super) struct Task {
     pub(super) inputs: Vec<Link>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Link {
     /// An earlier task, unless the edge closes a cycle.
     pub(super) from: usize,
     /// Whether the reader waits for it.
     pub(super) drives: bool,
-    /// The length of its queue, if its tuples wait there for their partners to come by a longer way.
-    pub(super) bypass: Option<usize>,
+    pub(super) bypass: Option<Bypass>,
+}
+
+/// A queue in which tuples wait for their partners to come by a longer way.
+#[derive(Clone, Debug)]
+pub(super) struct Bypass {
+    /// Its length, if the config gives one.
+    pub(super) capacity: Option<usize>,
+    /// The tasks on the longer way.
+    pub(super) skipped: Vec<usize>,
 }
 
 /// Where a task runs. Its replicas take the cores from `core` on.
@@ -48,6 +58,8 @@ pub(in crate::compiler) enum Limit {
     Thread(usize),
     /// The queue from one task to another.
     Queue(usize, usize),
+    /// The loop that comes back to this task.
+    Loop(usize),
     AllCores,
 }
 
@@ -103,6 +115,7 @@ impl Model {
         };
         let main_threads_us = self.share_out(seats, &mut forecast);
         self.follow_a_frame(seats, &mut forecast);
+        self.count_tuples_under_way(seats, &mut forecast);
 
         let (mut main_us, mut all_us) = (main_threads_us, forecast.threads_us);
         for core in 0..self.cores {
@@ -167,7 +180,7 @@ impl Model {
             let lane = 2 * seat.core + usize::from(task.background);
             let mut start_us: f64 = if task.blocks { 0.0 } else { free_us[lane] };
             for link in &task.inputs {
-                if link.drives {
+                if link.drives && link.from < index {
                     let wake_us = if self.hops(seats, link.from, index) { WAKE_US } else { 0.0 };
                     start_us = start_us.max(forecast.finishes_us[link.from] + wake_us);
                 }
@@ -180,13 +193,25 @@ impl Model {
             if !task.background {
                 forecast.latency_us = forecast.latency_us.max(finish_us);
             }
-            // No more tuples can be on the longer way than the bypass holds.
+        }
+    }
+
+    /// More cores do not help where only a few tuples can be under way at once: one in a loop, and beside a bypass as
+    /// many as that holds.
+    fn count_tuples_under_way(&self, seats: &[Seat], forecast: &mut Forecast) {
+        for (index, task) in self.tasks.iter().enumerate() {
             for link in &task.inputs {
-                if let Some(capacity) = link.bypass {
-                    let held_us = finish_us - forecast.finishes_us[link.from] + self.tasks[link.from].call_us;
-                    let period_us = task.rate * held_us / capacity as f64;
-                    forecast.bound(period_us, Limit::Queue(link.from, index), task.background);
-                }
+                let (first, last, tuples, limit) = match &link.bypass {
+                    Some(Bypass { capacity, skipped }) => {
+                        let replicas = skipped.iter().map(|&task| seats[task].replicas).max().unwrap_or(1);
+                        let tuples = capacity.unwrap_or(USUAL_CAPACITY * replicas);
+                        (link.from, index, tuples, Limit::Queue(link.from, index))
+                    }
+                    None if link.drives && link.from >= index => (index, link.from, 1, Limit::Loop(index)),
+                    None => continue,
+                };
+                let way_us = forecast.finishes_us[last] - forecast.finishes_us[first] + self.tasks[first].call_us;
+                forecast.bound(task.rate * way_us / tuples as f64, limit, task.background);
             }
         }
     }

@@ -96,11 +96,13 @@ impl Profile {
 }
 
 impl Measured {
-    fn is_part_of(&self, label: &str) -> bool {
-        self.name == label
+    /// The replicas of `name` are `name[0]`, `name[1]` and so on.
+    fn does_the_work_of(&self, label: &str) -> bool {
+        self.name.split('[').next() == Some(label)
     }
 
-    fn does_the_work_of(&self, label: &str) -> bool {
-        self.name == label
+    /// Replicas lie between a scatter and a merge that the config does not name.
+    fn is_part_of(&self, label: &str) -> bool {
+        self.does_the_work_of(label) || matches!(self.name.strip_prefix(label), Some(".scatter" | ".merge"))
     }
 }

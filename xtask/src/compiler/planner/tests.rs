@@ -7,7 +7,7 @@ use proptest::{
 };
 
 use super::{
-    model::{Limit, Link, Model, Seat, Task},
+    model::{Bypass, Limit, Link, Model, Seat, Task},
     search::{Freedom, best, explore, score},
 };
 
@@ -55,9 +55,20 @@ fn threads_take_their_time_from_the_cores() {
 #[test]
 fn a_short_queue_beside_a_long_way_limits_the_period() {
     let mut model = chain(&[0.0, 1000.0, 1000.0, 1000.0, 1000.0], 4);
-    model.tasks[4].inputs.push(Link { from: 0, drives: true, bypass: Some(2) });
+    model.tasks[4].inputs.push(Link {
+        from: 0,
+        drives: true,
+        bypass: Some(Bypass { capacity: None, skipped: vec![1, 2, 3] }),
+    });
     let forecast = model.forecast(&[0, 0, 1, 2, 3].map(|core| Seat { core, ..FIRST }));
     assert_eq!((forecast.period_us, forecast.limit), (2030.0, Limit::Queue(0, 4)));
+}
+
+#[test]
+fn a_loop_stays_in_one_lane() {
+    let mut model = chain(&[0.1, 1000.0, 1000.0, 0.1], 4);
+    model.tasks[0].inputs.push(Link { from: 3, drives: true, bypass: None });
+    assert_eq!(plan(&model, &vec![Freedom { core: None, replicas: 1..=4 }; 4]), [FIRST; 4]);
 }
 
 #[test]
