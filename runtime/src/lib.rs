@@ -36,6 +36,7 @@
 //! ```
 
 mod camera;
+mod export;
 mod firmware;
 mod preview;
 mod screen;

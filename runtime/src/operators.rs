@@ -1,7 +1,7 @@
 //! The functions that a config can `use`. `docs/operators.md` lists their ports and values.
 
 pub use lenslet_core::Rounds;
-pub use lenslet_media::write::{JsonLines, Pictures, Video};
+pub use lenslet_media::write::{JsonLines, Pictures, StdoutJson, StdoutPictures, Video};
 pub use lenslet_operators::{
     announce::Announce,
     convert::Convert,

@@ -3,6 +3,7 @@
 mod accepted;
 mod includes;
 mod planned;
+mod projects;
 mod rejected;
 
 use std::path::Path;

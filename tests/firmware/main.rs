@@ -6,3 +6,4 @@ mod planner;
 mod road;
 mod runs;
 mod signals;
+mod stdout;

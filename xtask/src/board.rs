@@ -6,6 +6,8 @@ use lenslet::Error;
 use lenslet_settings::{Document, Mistake, suggest};
 use serde::Deserialize;
 
+use crate::sources;
+
 /// One of the files in `boards/`, or this machine.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -32,12 +34,7 @@ impl Board {
 
     /// The board of this name, or in this TOML file.
     pub fn load(name: &str) -> Result<Self, Error> {
-        let folder = crate::checkout().join("boards");
-        let file = if name.ends_with(".toml") { name.into() } else { folder.join(format!("{name}.toml")) };
-        if !name.ends_with(".toml") && !shipped(&folder).iter().any(|known| known == name) {
-            return Err(Error::input(format!("there is no board `{name}`; {}", suggest(name, &shipped(&folder)))));
-        }
-        let document = Document::read(&file)?;
+        let document = if name.ends_with(".toml") { Document::read(Path::new(name))? } else { shipped(name)? };
         let remedy = "a board has `cores` and `memory_mb`, both above 0, and may have `target` and `cpu`";
         let refuse = |span, cause: &str| document.error(&Mistake::new(span, cause, remedy));
         let board: Self =
@@ -45,7 +42,7 @@ impl Board {
         if board.cores == 0 || board.memory_mb == 0 {
             return Err(refuse(0..0, "nothing could run on this board"));
         }
-        Ok(Self { name: file.file_stem().unwrap_or_default().to_string_lossy().into(), ..board })
+        Ok(Self { name: document.path.file_stem().unwrap_or_default().to_string_lossy().into(), ..board })
     }
 
     /// What a pipeline may claim. A quarter of the memory is left for the kernel, its buffers and the program itself.
@@ -54,10 +51,16 @@ impl Board {
     }
 }
 
-fn shipped(folder: &Path) -> Vec<String> {
-    let files = fs::read_dir(folder).into_iter().flatten().flatten();
-    let names = files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".toml")?.to_owned()));
-    names.filter(|name| name != "Cargo").collect()
+fn shipped(name: &str) -> Result<Document, Error> {
+    let files = sources::names().map_err(Error::failed)?;
+    let names = files.iter().filter_map(|file| file.strip_prefix("boards/")?.strip_suffix(".toml"));
+    let names: Vec<_> = names.filter(|name| *name != "Cargo").collect();
+    if !names.contains(&name) {
+        return Err(Error::input(format!("there is no board `{name}`; {}", suggest(name, &names))));
+    }
+    let file = format!("boards/{name}.toml");
+    let bytes = sources::read(&file).map_err(|error| Error::failed(error).at(&file))?;
+    Ok(Document::new(Path::new(&file), &String::from_utf8_lossy(&bytes)))
 }
 
 fn own_memory_mb() -> Option<usize> {

@@ -17,8 +17,10 @@ use crate::{
     chores,
     compiler::{self, Format, Pipeline, Profile, Rejection},
     firmware::{self, Options},
-    process, speedup, vm,
+    process, project, sources, speedup, vm,
 };
+
+const CONFIG: &str = "pipeline.toml";
 
 /// Compiles camera pipelines, described in TOML, into firmware.
 #[derive(Debug, Parser)]
@@ -30,6 +32,11 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Verb {
+    /// Make a project: a config, a schema for editors, and an operator of your own
+    New {
+        /// Its folder
+        name: PathBuf,
+    },
     /// Check a config, and print its placement, predicted speed and memory budget
     Check(Target),
     /// Draw the graph that a config compiles to, with its lanes
@@ -56,6 +63,7 @@ enum Verb {
         #[arg(long, value_name = "FILE")]
         profile: Option<PathBuf>,
         /// The pipeline's TOML file
+        #[arg(default_value = CONFIG, allow_hyphen_values = true)]
         config: PathBuf,
         /// The firmware's flags; `run CONFIG -- --help` lists them
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -65,17 +73,22 @@ enum Verb {
     Expand(Target),
     /// Print every function that a config can use, with its values
     Operators,
+    /// Print the JSON Schema of configs, for editors
+    Schema,
     /// List this machine's cameras, with their modes, their controls and a line for a config
     Cameras,
     /// Run the tests, after installing the programs that they need
+    #[command(hide = sources::are_carried())]
     Test {
         /// Arguments for `cargo test`
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
     /// Test on 64-bit ARM under emulation, build for bare metal, and check for macOS
+    #[command(hide = sources::are_carried())]
     Cross,
     /// Run a longer check or measurement of Lenslet itself
+    #[command(hide = sources::are_carried())]
     Trial {
         trial: Trial,
         /// Only a few rounds
@@ -92,11 +105,14 @@ enum Trial {
     Loopback,
     /// What the planner gains from a second core, and how well it predicts that
     Planner,
+    /// Install the tool from a git URL, delete the repository, then make a project and run it
+    Install,
 }
 
 #[derive(Debug, Args)]
 struct Target {
     /// The pipeline's TOML file
+    #[arg(default_value = CONFIG)]
     config: PathBuf,
     /// A board's name, such as pi4, or its TOML file [default: this machine]
     #[arg(long, value_name = "NAME")]
@@ -108,6 +124,7 @@ struct Target {
 
 impl Target {
     fn compile(&self) -> Result<Pipeline> {
+        project::hand_over(&self.config)?;
         let board = self.board.as_deref().map_or_else(|| Ok(Board::this_machine()), Board::load)?;
         let pipeline = compiler::compile(&Document::read(&self.config)?, board)?;
         Ok(match &self.profile {
@@ -119,7 +136,15 @@ impl Target {
 
 /// Exits with 2 for a bad config or flag, and with 1 for any other failure.
 pub fn main() -> ExitCode {
-    let Err(error) = Cli::parse().verb.perform() else { return ExitCode::SUCCESS };
+    conclude(perform)
+}
+
+pub(crate) fn perform() -> Result<()> {
+    Cli::parse().verb.perform()
+}
+
+pub(crate) fn conclude(work: impl FnOnce() -> Result<()>) -> ExitCode {
+    let Err(error) = work() else { return ExitCode::SUCCESS };
     if let Some(rejection) = error.downcast_ref::<Rejection>() {
         eprintln!("{}", rejection.render(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()));
         return ExitCode::from(2);
@@ -131,10 +156,15 @@ pub fn main() -> ExitCode {
 impl Verb {
     fn perform(self) -> Result<()> {
         match self {
+            Self::Test { .. } | Self::Cross | Self::Trial { .. } if sources::are_carried() => {
+                Err(lenslet::Error::input("this tests Lenslet itself; run it with `cargo xtask` in a checkout").into())
+            }
+            Self::New { name } => print(&project::create(&name)?),
             Self::Check(target) => print(&target.compile()?.summary()),
             Self::Graph { target, format } => print(&target.compile()?.drawing(format)),
             Self::Expand(target) => print(&target.compile()?.rust()),
-            Self::Operators => print(&compiler::reference()),
+            Self::Operators => project::hand_over(Path::new(".")).and_then(|()| print(&compiler::reference())),
+            Self::Schema => project::hand_over(Path::new(".")).and_then(|()| print(&compiler::schema())),
             Self::Build { target, out, no_cameras } => {
                 let pipeline = target.compile()?;
                 let built = firmware::build(&pipeline, Options { cameras: !no_cameras, must_be_static: true })?;
@@ -147,6 +177,7 @@ impl Verb {
                 Trial::Cameras => vm::Trial::Cameras.run(quick),
                 Trial::Loopback => vm::Trial::Loopback.run(quick),
                 Trial::Planner => speedup::trial(quick),
+                Trial::Install => project::trial(),
             },
             Self::Test { arguments } => chores::test(&arguments),
             Self::Cross => chores::cross(),
@@ -163,7 +194,11 @@ fn print(text: &str) -> Result<()> {
 }
 
 /// The firmware replaces this process, so that signals and the exit code are its own.
-fn run(config: PathBuf, profile: Option<PathBuf>, flags: Vec<OsString>) -> Result<()> {
+fn run(mut config: PathBuf, profile: Option<PathBuf>, mut flags: Vec<OsString>) -> Result<()> {
+    // With no config named, the first flag has taken its place.
+    if config.to_string_lossy().starts_with('-') {
+        flags.insert(0, std::mem::replace(&mut config, CONFIG.into()).into());
+    }
     let (out, settings) =
         (Path::new("out").join(config.file_stem().unwrap_or_default()), config.with_extension("settings.toml"));
     let pipeline = Target { config, board: None, profile }.compile()?;

@@ -6,14 +6,11 @@ pub mod cli;
 pub mod compiler;
 pub mod firmware;
 mod process;
+pub mod project;
+mod sources;
 mod speedup;
 mod toolchain;
 mod tools;
 mod vm;
 
-use std::path::Path;
-
-/// The checkout that this tool was built from, whose sources firmware is built with.
-pub fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the tool's crate lies inside the checkout")
-}
+pub use sources::checkout;

@@ -12,13 +12,18 @@ pub(crate) fn cargo() -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     // Standard input may be video on its way to the firmware.
     cargo.current_dir(crate::checkout()).stdin(Stdio::null());
+    outside_cargo(cargo)
+}
+
+/// `command`, as it would be if cargo had not started this tool.
+pub(crate) fn outside_cargo(mut command: Command) -> Command {
     // `cargo run` describes this package in these. Build scripts that watch them would be run again for nothing.
     for (name, _) in env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
-            cargo.env_remove(name);
+            command.env_remove(name);
         }
     }
-    cargo
+    command
 }
 
 /// Runs `command` to its end, with its messages in view.

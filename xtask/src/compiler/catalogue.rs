@@ -4,6 +4,8 @@ use lenslet::{operators::*, payload::*};
 use lenslet_core::{Function, Ground, PayloadType};
 use lenslet_operators::road::Pair;
 
+use super::exports;
+
 /// A function for one set of input types. Entries that share a name differ in those.
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
@@ -90,9 +92,27 @@ pub(super) fn catalogue() -> Vec<Entry> {
     ];
     entries.extend(sinks!(Pictures: Frame, Mask));
     entries.extend(sinks!(JsonLines: u64, f64, List<Segment>, List<Line>, List<Pair>, List<Blob>, Regions));
+    add_writers(&mut entries);
     entries.extend([Entry { rust: None, ..any!(sink Ground) }, any!(filter Rounds)]);
     let routing = [Function::copy, Function::add, Function::scatter, Function::merge, Function::delay];
     let routing = routing.map(|function| function(PayloadType::of::<u64>()));
     entries.extend(routing.map(|function| Entry { function, rust: None, reads_any: true, then: None }));
+    entries.extend(exports::functions().iter().cloned());
     entries
+}
+
+/// `json_lines` for a project's own records, and `stdout` for pictures and for whatever `json_lines` takes.
+fn add_writers(entries: &mut Vec<Entry>) {
+    let only = |entry: Entry, payload| Entry { reads_any: false, ..entry.reading(Some(payload)) };
+    let lines = any!(sink JsonLines);
+    let built_in = entries.iter().filter(|entry| entry.name() == lines.name());
+    let mut records: Vec<_> = built_in.map(|entry| entry.function.inputs[0]).collect();
+    for &record in exports::records() {
+        if !records.contains(&record) {
+            records.push(record);
+            entries.push(only(lines.clone(), record));
+        }
+    }
+    entries.extend(sinks!(StdoutPictures: Frame, Mask, Labels));
+    entries.extend(records.into_iter().map(|record| only(any!(sink StdoutJson), record)));
 }

@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod emit;
+pub mod exports;
 mod files;
 mod fit;
 mod include;
@@ -12,6 +13,7 @@ mod planner;
 mod reference;
 mod rejection;
 mod routes;
+mod schema;
 mod summary;
 
 use std::path::PathBuf;
@@ -19,15 +21,17 @@ use std::path::PathBuf;
 use lenslet_core::Plan;
 use lenslet_settings::{Document, Mistake};
 
+pub use self::{
+    exports::Exports,
+    planner::{Format, Profile},
+    reference::reference,
+    rejection::Rejection,
+    schema::schema,
+};
 use self::{
     files::Files,
     lower::{Lowered, Origin},
     planner::{Planner, Prediction},
-};
-pub use self::{
-    planner::{Format, Profile},
-    reference::reference,
-    rejection::Rejection,
 };
 use crate::board::Board;
 

@@ -15,6 +15,7 @@ pub(super) type Item<'a> = Spanned<DeValue<'a>>;
 /// The keys of every operator that this version reads.
 pub(super) const STRUCTURE: [&str; 5] = ["use", "from", "core", "replicas", "options"];
 pub(super) const LIST_MAP: &str = "list_map";
+pub(super) const LIST_MAP_HELP: &str = "Runs the function that `apply` names on each branch of a scatter";
 const POLICIES: [&str; 3] = ["each", "sample", "latest"];
 
 const CORE: ValueSpec = Value::whole("core", 0, [0, 1023], "").spec();

@@ -6,7 +6,7 @@ use lenslet_core::{Binding, Domain, Function, ValueSpec};
 
 use super::{
     catalogue::{Entry, catalogue},
-    parse::LIST_MAP,
+    parse::{LIST_MAP, LIST_MAP_HELP},
     routes::ROUTERS,
 };
 
@@ -29,7 +29,7 @@ pub fn reference() -> String {
     page += "\n## Routing\n\nThese do no work, and each has a [short form](algebra.md).\n\n";
     page += "| Function | Does |\n| --- | --- |\n";
     page.extend(ROUTERS.iter().map(|router| format!("| `{}` | {} |\n", router.name, router.help)));
-    page += &format!("| `{LIST_MAP}` | Runs the function that `apply` names on each branch of a scatter |\n");
+    page += &format!("| `{LIST_MAP}` | {LIST_MAP_HELP} |\n");
     page
 }
 

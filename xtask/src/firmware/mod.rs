@@ -1,21 +1,31 @@
 //! From a compiled pipeline to a program.
 //!
-//! Each config gets a small cargo project. All share one build folder, and nothing is optimised across crates, so
+//! Each config gets a small cargo package. All share one build folder, and nothing is optimised across crates, so
 //! after the first build an edit recompiles only the wiring.
 
 mod devices;
-mod project;
+mod package;
 
 use std::{
-    env, fs,
-    path::{Path, PathBuf},
+    env, fs, io,
+    path::{self, Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
 
 pub use self::devices::{camera_lister, reads_device};
-use self::project::Project;
-use crate::{board::Board, compiler::Pipeline, process, toolchain, tools};
+pub(crate) use self::package::{Package, quoted};
+use crate::{
+    board::Board,
+    compiler::Pipeline,
+    process,
+    project::{self, Project},
+    sources, toolchain, tools,
+};
+
+/// Crates that handle no pixels and no tuples. Optimised for size, they also build sooner.
+const COLD: [&str; 8] =
+    ["clap_builder", "console", "indicatif", "lenslet", "lenslet-settings", "toml", "toml_parser", "winnow"];
 
 /// How to build.
 #[derive(Clone, Copy, Debug, Hash)]
@@ -31,8 +41,9 @@ pub fn build(pipeline: &Pipeline, options: Options) -> Result<PathBuf> {
     build_source(&pipeline.name, &pipeline.config, &pipeline.rust(), &pipeline.board, options)
 }
 
-/// Builds a program of the Rust `main`. Each `origin` has a project of its own.
+/// Builds a program of the Rust `main`. Each `origin` has a package of its own.
 pub fn build_source(name: &str, origin: &Path, main: &str, board: &Board, options: Options) -> Result<PathBuf> {
+    sources::prepare()?;
     let host = toolchain::host()?;
     let target = board.target.as_ref().unwrap_or(&host);
     let is_linux = target.contains("-linux-");
@@ -53,19 +64,44 @@ pub fn build_source(name: &str, origin: &Path, main: &str, board: &Board, option
     flags.extend(board.cpu.iter().map(|cpu| format!("-Ctarget-cpu={cpu}")));
 
     let home = home()?;
-    let (projects, builds) = (home.join("projects"), home.join("build"));
-    let project =
-        Project::write(&projects, name, origin, main, cameras).context("cannot write the firmware's project")?;
+    let (builds, project) = (home.join("build"), project::hosted());
+    let package = Package::new(&home, "firmware", name, (path::absolute(origin)?, cameras));
+    package.write(main, &tables(cameras, project), project).context("cannot write the firmware's package")?;
     let mut cargo = toolchain::cargo("build", target)?;
-    cargo.arg("--release").arg("--manifest-path").arg(&project.manifest).arg("--target-dir").arg(&builds);
-    process::run(cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")))?;
-    Ok(builds.join(target).join("release").join(project.package))
+    cargo.arg("--release").arg("--manifest-path").arg(package.manifest()).arg("--target-dir").arg(&builds);
+    // Standard output may be the firmware's stream.
+    process::run(cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).stdout(io::stderr()))?;
+    Ok(builds.join(target).join("release").join(package.name))
+}
+
+/// The end of a firmware's manifest.
+fn tables(cameras: bool, project: Option<&Project>) -> String {
+    let (runtime, own) =
+        (quoted(&crate::checkout().join("runtime")), project.map_or(String::new(), Project::dependency));
+    let features = if cameras { r#""v4l2""# } else { "" };
+    let small: String = COLD.iter().map(|name| format!("{name}.opt-level = \"s\"\n")).collect();
+    format!(
+        r#"[dependencies]
+lenslet = {{ path = {runtime}, features = [{features}] }}
+{own}
+[profile.release]
+panic = "abort"
+strip = true
+codegen-units = 1
+
+[profile.release.package]
+{small}"#
+    )
 }
 
 /// Where firmware is built.
 pub(crate) fn home() -> Result<PathBuf> {
-    let target =
-        env::var_os("CARGO_TARGET_DIR").map_or_else(|| Ok(crate::checkout().join("target")), std::path::absolute)?;
+    home_of(crate::checkout())
+}
+
+/// Where it is built from the copy of the sources in `sources`.
+pub(crate) fn home_of(sources: &Path) -> Result<PathBuf> {
+    let target = env::var_os("CARGO_TARGET_DIR").map_or_else(|| Ok(sources.join("target")), path::absolute)?;
     Ok(target.join("firmware"))
 }
 

@@ -71,9 +71,9 @@ impl Trial {
 fn guest() -> Result<PathBuf> {
     let builds = firmware::home()?.join("guest");
     let mut cargo = toolchain::cargo("build", TARGET)?;
-    cargo.args(["--release", "--package", "lenslet-guest", "--target-dir"]).arg(&builds);
+    cargo.args(["--release", "--package", "lenslet-guest", "--examples", "--target-dir"]).arg(&builds);
     process::run(cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+crt-static"))?;
-    Ok(builds.join(TARGET).join("release/lenslet-guest"))
+    Ok(builds.join(TARGET).join("release/examples/lenslet-guest"))
 }
 
 /// The folder `name` in the user's cache, which `fill` makes if it is not there. An interrupted one is never used.

@@ -44,7 +44,7 @@ impl<T: Payload + Serialize> Sink for JsonLines<T> {
     }
 }
 
-fn compose<T: Payload + Serialize>(line: &mut Vec<u8>, header: Header, payload: &T) -> std::io::Result<()> {
+pub(super) fn compose<T: Payload + Serialize>(line: &mut Vec<u8>, header: Header, payload: &T) -> std::io::Result<()> {
     line.clear();
     let (seconds, micros) = (header.time.as_secs(), header.time.subsec_micros());
     write!(line, r#"{{"frame":{},"time":{seconds}.{micros:06}"#, header.sequence)?;

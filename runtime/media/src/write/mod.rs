@@ -1,14 +1,16 @@
-//! Sinks that write files into the run's output folder. Without one they discard.
+//! Sinks that write to standard output, or files into the run's output folder. Without one those discard.
 
 mod disk;
 mod json_lines;
 mod pictures;
+mod stdout;
 mod video;
 
 use lenslet_core::Value;
 
 pub use json_lines::JsonLines;
 pub use pictures::{Picture, Pictures};
+pub use stdout::{StdoutJson, StdoutPictures};
 pub use video::Video;
 
 const QUALITY: Value<usize> = Value::whole("quality", 85, [1, 100], "Of JPEG and MJPEG: higher is finer and larger");

@@ -14,6 +14,7 @@ use lenslet_core::{About, Binding, Context, Error, Needs, Payload, Setup, Shape,
 use lenslet_kernels::Size;
 use lenslet_operators::payload::Frame;
 
+pub(super) use self::plain::append_yuv420;
 use super::{
     QUALITY,
     disk::{self, unwritable},

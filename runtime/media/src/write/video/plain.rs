@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Appends the planes of `frame` as 4:2:0, encoded as players assume when nothing tells them.
-pub(super) fn append_yuv420(frame: &Frame, record: &mut Vec<u8>) {
+pub(in crate::write) fn append_yuv420(frame: &Frame, record: &mut Vec<u8>) {
     let (sizes, start) = (Format::Yuv420.planes(frame.size()), record.len());
     record.resize(start + sizes.iter().map(|size| size.area()).sum::<usize>(), 0);
     let (luma, chroma) = record[start..].split_at_mut(sizes[0].area());

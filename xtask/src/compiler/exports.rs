@@ -1,0 +1,106 @@
+//! A project's own functions and payloads, as its host program adds them to the catalogue.
+
+use std::{marker::PhantomData, sync::OnceLock};
+
+use lenslet::Error;
+use lenslet_core::{Function, Payload, PayloadType};
+use serde::Serialize;
+
+use super::{
+    catalogue::{self, Entry},
+    parse::LIST_MAP,
+    routes::ROUTERS,
+};
+
+static INSTALLED: OnceLock<Exports> = OnceLock::new();
+
+/// What [`exported!`](crate::exported) makes of the list in `lenslet::export!`.
+#[derive(Debug, Default)]
+pub struct Exports {
+    functions: Vec<Entry>,
+    /// The types that they give which have a form in JSON.
+    records: Vec<PayloadType>,
+}
+
+/// The [`Exports`](crate::compiler::Exports) of these types in the crate or module `own`.
+#[macro_export]
+macro_rules! exported {
+    (@gives $exports:ident source $name:ident) => { $crate::exported!(@type $exports $name Source) };
+    (@gives $exports:ident map $name:ident) => { $crate::exported!(@type $exports $name Map) };
+    (@gives $exports:ident reduce $name:ident) => { $crate::exported!(@type $exports $name Reduce) };
+    (@gives $exports:ident $other:ident $name:ident) => {};
+    (@type $exports:ident $name:ident $trait:ident) => {{
+        #[allow(unused_imports)]
+        use $crate::compiler::exports::{Given, NoRecord, Record, algebra};
+        let given = Given::<<own::$name as algebra::$trait>::Output>(::std::marker::PhantomData);
+        (&given).add_record(&mut $exports);
+    }};
+    ($($kind:ident $name:ident),*) => {{
+        #[allow(unused_mut)]
+        let mut exports = $crate::compiler::Exports::default();
+        $(
+            let function = $crate::compiler::exports::algebra::Function::$kind::<own::$name>();
+            exports.add_function(function, concat!("own::", stringify!($name)));
+            $crate::exported!(@gives exports $kind $name);
+        )*
+        exports
+    }};
+}
+
+pub use lenslet_core as algebra;
+
+/// Stands for the type `T`. Its `add_record` is [`Record`]'s if `T` has a form in JSON, because rustc tries that
+/// before [`NoRecord`]'s, which needs one more reference.
+#[derive(Debug)]
+pub struct Given<T>(pub PhantomData<T>);
+
+/// See [`Given`].
+pub trait Record {
+    /// Lets the sinks that write JSON read the type.
+    fn add_record(&self, exports: &mut Exports);
+}
+
+/// See [`Given`].
+pub trait NoRecord {
+    /// Adds nothing.
+    fn add_record(&self, _: &mut Exports) {}
+}
+
+impl<T> NoRecord for &Given<T> {}
+
+impl<T: Payload + Serialize> Record for Given<T> {
+    fn add_record(&self, exports: &mut Exports) {
+        exports.records.push(PayloadType::of::<T>());
+    }
+}
+
+impl Exports {
+    /// Adds `function`, whose type generated code calls `rust`.
+    pub fn add_function(&mut self, function: Function, rust: &'static str) {
+        self.functions.push(Entry { function, rust: Some(rust), reads_any: false, then: None });
+    }
+
+    /// Makes them part of the catalogue, for the rest of this process.
+    pub(crate) fn install(self) -> Result<(), Error> {
+        let mut taken: Vec<_> = catalogue::catalogue().iter().map(Entry::name).collect();
+        taken.extend(ROUTERS.iter().map(|router| router.name).chain([LIST_MAP]));
+        for function in &self.functions {
+            let (name, rust) = (function.name(), function.rust.unwrap_or_default().trim_start_matches("own::"));
+            if taken.contains(&name) {
+                let cause = format!("`{rust}` calls itself \"{name}\", as another function already does");
+                return Err(Error::input(format!("{cause}; give it another name in its `About`")));
+            }
+            taken.push(name);
+        }
+        INSTALLED.get_or_init(|| self);
+        Ok(())
+    }
+}
+
+pub(super) fn functions() -> &'static [Entry] {
+    INSTALLED.get().map_or(&[], |exports| &exports.functions)
+}
+
+pub(super) fn records() -> &'static [PayloadType] {
+    INSTALLED.get().map_or(&[], |exports| &exports.records)
+}
