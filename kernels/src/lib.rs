@@ -18,10 +18,12 @@ mod simd;
 #[cfg(test)]
 mod testing;
 
+pub mod average;
 pub mod clustering;
 pub mod components;
 pub mod contours;
 pub mod convert;
+pub mod edges;
 pub mod foreground;
 pub mod superpixels;
 
