@@ -4,13 +4,15 @@ pub use lenslet_core::Rounds;
 pub use lenslet_media::write::{JsonLines, Pictures, StdoutJson, StdoutPictures, Video};
 pub use lenslet_operators::{
     announce::Announce,
+    control::{Budget, Count, Hold},
     convert::Convert,
     draw::{DrawLabels, DrawLines, Overlay},
     foreground::{Blobs, Codebook},
-    lines::{ClusterLines, Confidence, MeanLines, Segments},
+    lines::{ClusterLines, Confidence, Edges, MeanLines, Segments},
     relay::{Counter, Pass},
     road::{ActivityWindow, Pairs, Perspective, RankByCoverage, RankByDensity},
     superpixels::{ColourMerge, Slic},
+    window::{Clip, Max, Mean, MeanFrame, Min, RateLimit, SlidingWindow, When},
 };
 
 pub use crate::{camera::Camera, preview::Preview};

@@ -4,6 +4,7 @@ pub use lenslet_kernels::{Plane, PlaneMut, Point, Rgb, RgbMut, Segment, Size};
 pub use lenslet_operators::{
     foreground::Blob,
     lines::Line,
-    payload::{Frame, Item, Labels, List, Mask, Raster},
+    payload::{Frame, Item, Labels, List, Mask, Raster, Window},
     road::Regions,
+    window::Quantity,
 };

@@ -22,6 +22,10 @@ fn every_function_and_form_builds_and_runs() {
             (&stats["allocations_after_start"], &site.lines("out/counts.jsonl")[11]["count"]),
             (&0.into(), &11.into())
         );
+        let greatest: Vec<_> = site.lines("out/mosts.jsonl").iter().map(|line| line["number"].clone()).collect();
+        assert_eq!(greatest, [4.0, 9.0, 11.0]);
+        assert_eq!(site.lines("out/clips.jsonl")[2]["window"][0]["value"], 10);
+        assert_eq!(["least", "still"].map(|name| site.operator(name)["count"].clone()), [12, 2]);
         assert!(site.path("out/frames/000011.png").exists() && site.path("out/masks/000011.png").exists());
     }
     let (code, message) = site.attempt(&program, "--input demo:traffic");

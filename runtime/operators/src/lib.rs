@@ -13,6 +13,7 @@ mod simd;
 mod testing;
 
 pub mod announce;
+pub mod control;
 pub mod convert;
 pub mod demo;
 pub mod draw;
@@ -23,5 +24,6 @@ pub mod relay;
 pub mod road;
 pub mod superpixels;
 pub mod tuner;
+pub mod window;
 
 pub use simd::{cap_simd, simd};

@@ -18,7 +18,7 @@ pub(crate) struct Bench<F, Output> {
 /// Stands for a [`Map`], which has no state.
 pub(crate) struct Stateless<F>(core::marker::PhantomData<F>);
 
-fn values(about: &About, settings: &[(&str, Setting)]) -> Values {
+pub(crate) fn values(about: &About, settings: &[(&str, Setting)]) -> Values {
     let mut values = Values::defaults(about);
     for (name, setting) in settings {
         values.set(name, setting.clone()).unwrap();

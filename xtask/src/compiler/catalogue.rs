@@ -2,7 +2,10 @@
 
 use lenslet::{operators::*, payload::*};
 use lenslet_core::{Function, Ground, PayloadType};
-use lenslet_operators::road::Pair;
+use lenslet_operators::{
+    lines::{Cluster, RankedCluster},
+    road::Pair,
+};
 
 use super::exports;
 
@@ -57,10 +60,10 @@ macro_rules! any {
     };
 }
 
-/// A sink for each of several payloads. Generated code leaves rustc to infer which.
-macro_rules! sinks {
-    ($sink:ident: $($payload:ty),+) => {
-        [$(Entry { function: Function::sink::<$sink<$payload>>(), rust: Some(concat!(stringify!($sink), "<_>")), reads_any: false, then: None }),+]
+/// A function for each of several types that its input is made of. Generated code leaves rustc to infer which.
+macro_rules! each {
+    ($kind:ident $type:ident: $($part:ty),+) => {
+        [$(Entry { function: Function::$kind::<$type<$part>>(), rust: Some(concat!(stringify!($type), "<_>")), reads_any: false, then: None }),+]
     };
 }
 
@@ -73,6 +76,7 @@ pub(super) fn catalogue() -> Vec<Entry> {
         entry!(map ColourMerge),
         entry!(map Slic),
         entry!(map Segments),
+        entry!(map Edges),
         entry!(reduce ClusterLines),
         entry!(map Confidence),
         entry!(map MeanLines),
@@ -90,9 +94,16 @@ pub(super) fn catalogue() -> Vec<Entry> {
         entry!(sink Announce),
         entry!(sink Preview),
     ];
-    entries.extend(sinks!(Pictures: Frame, Mask));
-    entries.extend(sinks!(JsonLines: u64, f64, List<Segment>, List<Line>, List<Pair>, List<Blob>, Regions));
+    entries.extend(each!(sink Pictures: Frame, Mask));
+    entries.extend(each!(sink JsonLines: u64, f64, List<Segment>, List<Line>, List<Pair>, List<Blob>, Regions));
+    entries.extend(each!(sink JsonLines: Window<u64>, Window<f64>, Window<List<Blob>>, Window<Regions>));
     add_writers(&mut entries);
+    entries.extend(each!(map Count: Segment, Cluster, RankedCluster, Line, Pair, Blob));
+    entries.extend([entry!(sink Hold), any!(sink Budget), any!(filter RateLimit), any!(filter When)]);
+    entries.extend(each!(reduce SlidingWindow: u64, f64, Frame, Mask, Regions, List<Blob>));
+    entries.extend(each!(reduce Clip: u64, f64, Frame, Mask, Regions, List<Blob>));
+    entries.extend([each!(map Mean: u64, f64), each!(map Min: u64, f64), each!(map Max: u64, f64)].concat());
+    entries.push(entry!(map MeanFrame));
     entries.extend([Entry { rust: None, ..any!(sink Ground) }, any!(filter Rounds)]);
     let routing = [Function::copy, Function::add, Function::scatter, Function::merge, Function::delay];
     let routing = routing.map(|function| function(PayloadType::of::<u64>()));
@@ -113,6 +124,6 @@ fn add_writers(entries: &mut Vec<Entry>) {
             entries.push(only(lines.clone(), record));
         }
     }
-    entries.extend(sinks!(StdoutPictures: Frame, Mask, Labels));
+    entries.extend(each!(sink StdoutPictures: Frame, Mask, Labels));
     entries.extend(records.into_iter().map(|record| only(any!(sink StdoutJson), record)));
 }

@@ -71,7 +71,7 @@ pub(super) fn lower(operators: &[Written<'_>], files: &Files) -> Result<Lowered,
         while let Some(&operator) = reached.get(next) {
             let kind = exit(operator).1.kind;
             if !passes(kind) {
-                return Some(exit(operator).1);
+                return Some(operator);
             }
             let inputs = routes[operator].iter().take(if kind.funnels() { usize::MAX } else { 1 });
             reached.extend(inputs.map(|route| route.operator).filter(|new| !reached.contains(new)).collect::<Vec<_>>());
@@ -80,10 +80,20 @@ pub(super) fn lower(operators: &[Written<'_>], files: &Files) -> Result<Lowered,
         None
     };
     // What hands payloads on gives the type that it reads.
-    let type_of = |route: &Route| first_upstream(route, &Kind::hands_on)?.output;
+    let type_among = |outputs: &[Option<PayloadType>], route: &Route| outputs[first_upstream(route, &Kind::hands_on)?];
+    let mut outputs: Vec<_> = exits.iter().map(|exit| exit.and_then(|(_, function)| function.output)).collect();
+    for &index in &working {
+        // What a window gives depends on what it reads, which is never another window.
+        let read = routes[index].first().and_then(|route| type_among(&outputs, route));
+        let overloads = overloads(&catalogue, &operators[index].uses[0])?;
+        if let Some(entry) = overloads.iter().find(|entry| entry.function.inputs.first() == read.as_ref()) {
+            outputs[index] = entry.last().output;
+        }
+    }
+    let type_of = |route: &Route| type_among(&outputs, route);
     let is_list = |route: &Route| {
         let head = first_upstream(route, &|kind| kind != Kind::Scatter && !kind.funnels());
-        head.is_some_and(|head| head.kind == Kind::Scatter)
+        head.is_some_and(|head| exit(head).1.kind == Kind::Scatter)
     };
 
     let mut lowered = Lowered { blueprint: Blueprint::default(), origins: Vec::new() };

@@ -44,7 +44,8 @@ fn section(page: &mut String, overloads: &[Entry]) -> fmt::Result {
             write!(page, " of {}", overloads.iter().map(ports).collect::<Vec<_>>().join(", or "))?;
         }
         if let Some(output) = entry.last().output.filter(|_| !kind.hands_on()) {
-            write!(page, ", giving *{}*", output.name)?;
+            let varies = overloads.iter().any(|other| other.last().output != Some(output));
+            write!(page, ", giving *{}*{}", output.name, if varies { " and so on" } else { "" })?;
         }
     }
     writeln!(page, ".")?;

@@ -4,6 +4,7 @@
 //! `Option<&T>` is a port that may have none, such as a latest edge before its first value. `Held<T>` is a payload
 //! that the function can keep. A tuple of those is several ports.
 
+use alloc::sync::Arc;
 use core::{marker::PhantomData, ops::Deref};
 
 use crate::{Payload, PayloadType, tuple::Handle};
@@ -11,6 +12,13 @@ use crate::{Payload, PayloadType, tuple::Handle};
 /// A payload that an operator keeps past its call, with no copy. Declare how many in [`Needs`](crate::Needs).
 #[derive(Debug)]
 pub struct Held<T>(Handle, PhantomData<T>);
+
+impl<T: Payload> Held<T> {
+    /// A payload of no pool, for calling a function by hand, as its tests do.
+    pub fn new(payload: T) -> Self {
+        Self(Handle::new(Arc::new(payload)), PhantomData)
+    }
+}
 
 impl<T: Payload> Deref for Held<T> {
     type Target = T;

@@ -29,7 +29,7 @@ impl<T: Payload + Serialize> Sink for JsonLines<T> {
         About::new("json_lines", "Writes a line of JSON for each result").values(&[FILE.spec()]).blocks();
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
-        Needs::default().state(LINE_BYTES.max(inputs[0].items * ITEM_BYTES))
+        Needs::default().state(LINE_BYTES.max(inputs[0].items.max(1) * inputs[0].length.max(1) * ITEM_BYTES))
     }
 
     fn open(setup: &Setup<'_>) -> Result<Option<Self>, Error> {

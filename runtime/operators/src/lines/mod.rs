@@ -7,6 +7,7 @@
 mod cluster;
 mod cluster_lines;
 mod confidence;
+mod edges;
 mod line;
 mod mean_lines;
 mod segments;
@@ -17,6 +18,7 @@ mod tests;
 pub use cluster::{Cluster, RankedCluster};
 pub use cluster_lines::ClusterLines;
 pub use confidence::Confidence;
+pub use edges::Edges;
 pub use line::Line;
 pub use mean_lines::MeanLines;
 pub use segments::Segments;

@@ -4,11 +4,13 @@ mod frame;
 mod list;
 mod raster;
 mod raw;
+mod window;
 
 pub use frame::Frame;
 pub use list::{Item, List};
 pub use raster::{Labels, Mask, Raster};
 pub use raw::{Lease, Memory, RawFrame, RawLayout};
+pub use window::Window;
 
 use lenslet_core::Shape;
 use lenslet_kernels::Size;
