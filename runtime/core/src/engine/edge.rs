@@ -75,11 +75,12 @@ impl Sender {
         matches!(&self.0, Sending::Ring { ring, pushes_back: true } if ring.is_full())
     }
 
-    /// Says whether a tuple was dropped.
+    /// Says whether a result was dropped. A gap is none.
     #[inline]
     pub(super) fn send(&mut self, mark: &Mark, payload: Option<Handle>) -> bool {
         let dropped = match &mut self.0 {
-            Sending::Ring { ring, .. } => ring.is_full() || ring.push(Tuple { mark: *mark, payload }).is_err(),
+            Sending::Ring { ring, .. } if ring.is_full() => payload.is_some(),
+            Sending::Ring { ring, .. } => ring.push(Tuple { mark: *mark, payload }).is_err(),
             Sending::Cell(cell) => cell.put(Tuple { mark: *mark, payload }).is_some(),
         };
         self.1.wake();

@@ -24,7 +24,11 @@ pub(super) struct Funnel {
 }
 
 enum Order {
-    Merge(Pairing),
+    Merge {
+        pairing: Pairing,
+        /// Whether other inputs still offer a tuple of the last one's place.
+        is_tied: bool,
+    },
     Add {
         /// The port to try first, so that none is starved.
         turn: usize,
@@ -37,7 +41,7 @@ enum Order {
 
 impl Funnel {
     pub(super) fn merge(pairing: Pairing, afresh: bool) -> Self {
-        Self { order: Order::Merge(pairing), next_number: afresh.then_some(0) }
+        Self { order: Order::Merge { pairing, is_tied: false }, next_number: afresh.then_some(0) }
     }
 
     pub(super) fn add(back: Option<usize>, afresh: bool) -> Self {
@@ -46,7 +50,7 @@ impl Funnel {
 
     pub(super) fn pour(&mut self, inlets: &mut Inlets) -> Poured {
         let (poured, is_new) = match &mut self.order {
-            Order::Merge(pairing) => (merge(inlets, *pairing, self.next_number.is_some()), true),
+            Order::Merge { pairing, is_tied } => (merge(inlets, *pairing, is_tied, self.next_number.is_some()), true),
             Order::Add { back: Some(back), in_loop: in_loop @ Some(_), .. } => {
                 (come_round(inlets, *back, in_loop), false)
             }
@@ -100,10 +104,11 @@ fn come_round(inlets: &mut Inlets, back: usize, in_loop: &mut Option<u16>) -> Po
     }
 }
 
-/// Takes the earliest tuple once every input that goes on has one.
-fn merge(inlets: &mut Inlets, pairing: Pairing, afresh: bool) -> Poured {
+/// Takes the earliest tuple once every input that goes on has one. Those that tie with it go before any input is read
+/// again, or one input could run ahead of another with the same tuples until their writer stalls.
+fn merge(inlets: &mut Inlets, pairing: Pairing, is_tied: &mut bool, afresh: bool) -> Poured {
     let ports = 0..inlets.ports.len();
-    let missing = ports.clone().filter(|&port| inlets.head(port) == Head::Empty).count();
+    let missing = ports.clone().filter(|&port| !*is_tied && inlets.head(port) == Head::Empty).count();
     if missing > 0 && inlets.backed_up().is_none() {
         return Poured::Waiting;
     }
@@ -113,14 +118,13 @@ fn merge(inlets: &mut Inlets, pairing: Pairing, afresh: bool) -> Poured {
     let Some((earliest, _, first)) = places.min() else { return Poured::Ended };
 
     let (mut mark, payload) = inlets.take(first);
-    if afresh {
-        return if payload.is_some() { Poured::Tuple(mark, payload) } else { Poured::Absorbed };
-    }
-    // The other branches have no result of this number.
+    *is_tied = false;
     for port in ports {
-        if position(inlets, port) == Some(earliest) && inlets.payloads[port].is_none() {
-            mark.elsewhere &= inlets.take(port).0.elsewhere;
+        match position(inlets, port) == Some(earliest) {
+            true if inlets.payloads[port].is_some() => *is_tied = true,
+            true => mark.elsewhere &= inlets.take(port).0.elsewhere,
+            false => {}
         }
     }
-    Poured::Tuple(mark, payload)
+    if afresh && payload.is_none() { Poured::Absorbed } else { Poured::Tuple(mark, payload) }
 }

@@ -23,6 +23,8 @@ pub(super) struct Inlet {
     /// `None` once the stage has finished.
     receiver: Option<Receiver>,
     role: Role,
+    /// Whether its stream keeps to the clock, and so must not be held up.
+    hurried: bool,
     /// Whether `mark` is that of a tuple that is not yet used up.
     has_head: bool,
     mark: Mark,
@@ -76,16 +78,18 @@ pub(super) struct Inlets {
     /// The first port that drives.
     lead: usize,
     pairing: Pairing,
-    live: bool,
+    /// Of the last tuple that a join took from its lead port.
+    joined: Mark,
 }
 
 impl Inlets {
-    pub(super) fn new(pairing: Pairing, live: bool) -> Self {
-        Self { ports: Vec::new(), payloads: Vec::new(), lead: 0, pairing, live }
+    pub(super) fn new(pairing: Pairing) -> Self {
+        Self { ports: Vec::new(), payloads: Vec::new(), lead: 0, pairing, joined: Mark::default() }
     }
 
-    pub(super) fn add(&mut self, receiver: Receiver, role: Role, unpaired: Drops) {
-        self.ports.push(Inlet { receiver: Some(receiver), role, has_head: false, mark: Mark::default(), unpaired });
+    pub(super) fn add(&mut self, receiver: Receiver, role: Role, hurried: bool, unpaired: Drops) {
+        let (receiver, mark) = (Some(receiver), Mark::default());
+        self.ports.push(Inlet { receiver, role, hurried, has_head: false, mark, unpaired });
         self.payloads.push(None);
         self.lead = self.ports.iter().position(|port| port.role == Role::Drives).unwrap_or(0);
     }
@@ -94,6 +98,11 @@ impl Inlets {
     #[inline]
     pub(super) fn mark(&self) -> &Mark {
         &self.ports[self.lead].mark
+    }
+
+    /// That of the last tuple that was used. A join may have received one more before another port ended.
+    pub(super) fn last_used(&self) -> &Mark {
+        if self.ports.len() == 1 { self.mark() } else { &self.joined }
     }
 
     #[inline]
@@ -147,18 +156,26 @@ impl Inlets {
         self.ports.iter_mut().for_each(|port| port.receiver = None);
     }
 
-    /// Every driving port has a tuple: fires if they belong together, or else drops the oldest.
+    /// Every driving port has a tuple: fires if they belong together, or else drops the old ones.
     fn join(&mut self) -> Gathered {
         let slack = if let Pairing::Time(tolerance) = self.pairing { tolerance.as_nanos() } else { 0 };
-        let heads = || self.ports.iter().filter(|port| port.has_head).map(|port| &port.mark);
-        let newest = heads().map(|mark| mark.position(self.pairing)).fold(0, u128::max);
-        let is_old = |port: &Inlet| port.has_head && newest - port.mark.position(self.pairing) > slack;
-        if let Some(old) = self.ports.iter().position(is_old) {
-            return self.drop_head(old);
+        let heads = self.ports.iter().filter(|port| port.has_head).map(|port| &port.mark);
+        let newest = heads.map(|mark| mark.position(self.pairing)).fold(0, u128::max);
+        // All at once, so that ports with the same tuples stay in step. The lead comes first.
+        let mut dropped = None;
+        for index in 0..self.ports.len() {
+            if self.waiting(index).is_some_and(|mark| newest - mark.position(self.pairing) > slack) {
+                dropped = dropped.or(Some(self.drop_head(index)));
+            }
         }
-        if self.mark().sent_ns != 0 {
+        if let Some(dropped) = dropped {
+            return dropped;
+        }
+        self.joined = *self.mark();
+        if self.joined.sent_ns != 0 {
+            let heads = self.ports.iter().filter(|port| port.has_head).map(|port| &port.mark);
             // Waiting for a partner is the partner's latency, not this operator's wait.
-            let slowest = heads().fold((0, 0), |(sent, busy), mark| (mark.sent_ns.max(sent), mark.busy_us.max(busy)));
+            let slowest = heads.fold((0, 0), |(sent, busy), mark| (mark.sent_ns.max(sent), mark.busy_us.max(busy)));
             let lead = &mut self.ports[self.lead].mark;
             (lead.sent_ns, lead.busy_us) = slowest;
         }
@@ -168,12 +185,17 @@ impl Inlets {
 
     /// A port that must not wait any longer: while one camera is away, the others must not be held up.
     pub(super) fn backed_up(&self) -> Option<usize> {
-        let is_full = |port: &Inlet| port.has_head && port.receiver.as_ref().is_some_and(Receiver::is_full);
-        (self.live && self.pairing != Pairing::Sequence).then(|| self.ports.iter().position(is_full))?
+        let is_full =
+            |port: &Inlet| port.hurried && port.has_head && port.receiver.as_ref().is_some_and(Receiver::is_full);
+        (self.pairing != Pairing::Sequence).then(|| self.ports.iter().position(is_full))?
     }
 
     fn drop_head(&mut self, index: usize) -> Gathered {
         self.ports[index].unpaired.count += u64::from(self.take(index).1.is_some());
-        if index == self.lead { Gathered::LeadUnpaired } else { Gathered::Unpaired }
+        if index != self.lead {
+            return Gathered::Unpaired;
+        }
+        self.joined = *self.mark();
+        Gathered::LeadUnpaired
     }
 }

@@ -129,7 +129,8 @@ impl Lane {
                 }
             }
         }
-        busy
+        // A join that only received has made room for its writers, whose turn was before.
+        busy || self.sweep()
     }
 
     #[inline]

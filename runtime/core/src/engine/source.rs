@@ -83,6 +83,11 @@ impl Feed {
         }
         self.mark.sequence = meter.count + meter.faults;
         self.mark.generation = self.generation.load(Ordering::Acquire);
+        // A source that is itself steered must know its commands before it reads. Any other takes them as late as it can.
+        let is_steered = tuning.steering.is_some();
+        if is_steered {
+            self.take_commands();
+        }
         tuning.advance(&self.mark);
 
         let cpu_ns = self.tracer.traces_next(around).then(|| around.platform.cpu_ns());
@@ -112,8 +117,8 @@ impl Feed {
             Reading::End => return Ok(Fetched::End),
         }
 
-        if let Some(clerk) = &mut self.clerk {
-            self.mark.commands = clerk.stamp(self.mark.commands);
+        if !is_steered {
+            self.take_commands();
         }
         self.mark.sent_ns = 0;
         if cpu_ns.is_some() {
@@ -123,6 +128,13 @@ impl Feed {
         meter.count += 1;
         self.progress.set(meter.count);
         Ok(Fetched::Tuple)
+    }
+
+    #[inline]
+    fn take_commands(&mut self) {
+        if let Some(clerk) = &mut self.clerk {
+            self.mark.commands = clerk.stamp(self.mark.commands);
+        }
     }
 
     /// Sleeps until the tuple of `time` is due. Says whether the run goes on.

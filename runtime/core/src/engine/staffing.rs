@@ -95,13 +95,13 @@ impl<'a> Staff<'a> {
         Identity { node: index, name: node.label(), functions: node.functions.clone(), tuning, meter, post }
     }
 
-    pub(super) fn stage(&mut self, index: usize, body: Body, live: bool) -> Stage {
+    pub(super) fn stage(&mut self, index: usize, body: Body) -> Stage {
         Stage {
             own: self.identity(index),
             blocks: self.plan.blueprint.nodes[index].blocks() && !matches!(body, Body::Ground | Body::Entrance),
             body,
             tail: Vec::new(),
-            inlets: Inlets::new(self.plan.flow.numbered[index].pairing, live && !self.run.lockstep),
+            inlets: Inlets::new(self.plan.flow.numbered[index].pairing),
             outlets: Outlets::default(),
             pool: Payloads::new(Vec::new()),
         }

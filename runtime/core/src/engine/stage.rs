@@ -188,7 +188,7 @@ impl Stage {
     #[cold]
     fn finish(&mut self, around: &mut Surroundings) -> Result<Step, Error> {
         let Body::Work(Worker { functions, has_begun: true, .. }) = &mut self.body else { return Ok(Step::Ended) };
-        let last = self.inlets.mark();
+        let last = self.inlets.last_used();
         let mut mark = Mark { sequence: last.sequence + 1, sent_ns: 0, elsewhere: 0, ..*last };
         let mut cx = Context::new(mark.header(), self.own.tuning.values(), &mut around.scratch);
         let outcome =

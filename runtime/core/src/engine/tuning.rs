@@ -88,7 +88,7 @@ impl Tuning {
             Some(steering) => {
                 self.seen.1 = mark.commands;
                 steering.ledger.read(mark.commands, &mut steering.row);
-                steering.apply(&mut self.settings, &mut self.knobs);
+                steering.apply(&mut self.settings, &self.base.settings, &mut self.knobs);
             }
         }
         self.active() != active
@@ -108,14 +108,17 @@ impl Tuning {
 }
 
 impl Steering {
-    fn apply(&mut self, settings: &mut Settings, knobs: &mut [Knob]) {
+    /// After an Add, a tuple from before the first command can follow one from after it, and must meet `base` again.
+    fn apply(&mut self, settings: &mut Settings, base: &Settings, knobs: &mut [Knob]) {
         for (place, lever, applied) in &mut self.levers {
             let value = self.row[*place];
-            if !value.is_nan() && core::mem::replace(applied, value) != value {
-                match *lever {
-                    Lever::Function => settings.active = value as usize,
-                    Lever::Value { function, name } => settings.values[function].steer(name, value),
+            match *lever {
+                _ if core::mem::replace(applied, value).to_bits() == value.to_bits() => {}
+                Lever::Function => settings.active = if value.is_nan() { base.active } else { value as usize },
+                Lever::Value { function, name } if value.is_nan() => {
+                    settings.values[function].restore(name, &base.values[function]);
                 }
+                Lever::Value { function, name } => settings.values[function].steer(name, value),
             }
         }
         for (knob, &value) in knobs.iter_mut().zip(&self.row[self.first_knob..]) {

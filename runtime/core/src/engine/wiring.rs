@@ -38,6 +38,7 @@ struct Link {
     carriage: Carriage,
     reason: Reason,
     role: Role,
+    hurried: bool,
     carries_gaps: bool,
     outlives_reader: bool,
 }
@@ -48,6 +49,7 @@ impl Link {
         carriage: Carriage::KeepNewest,
         reason: Reason::Stale,
         role: Role::Drives,
+        hurried: true,
         carries_gaps: true,
         outlives_reader: false,
     };
@@ -83,7 +85,7 @@ impl<'a> Wiring<'a> {
                 host
             }
             (body, _) => {
-                let stage = self.staff.stage(index, body, live);
+                let stage = self.staff.stage(index, body);
                 self.add(stage, place)
             }
         };
@@ -96,7 +98,7 @@ impl<'a> Wiring<'a> {
             }
         }
         let exit = entrance.map_or(own, |place| {
-            let stage = self.staff.stage(index, Body::Entrance, live);
+            let stage = self.staff.stage(index, Body::Entrance);
             let exit = self.add(stage, place);
             self.join(own, exit, &Link::FROM_LIVE_SOURCE);
             exit
@@ -188,6 +190,7 @@ impl<'a> Wiring<'a> {
             carriage,
             reason,
             role,
+            hurried,
             carries_gaps: matches!(edge.policy, Policy::Each(_)),
             outlives_reader,
         }
@@ -205,8 +208,8 @@ impl<'a> Wiring<'a> {
         let (from, to) = (self.seat_at(writer).stage.last_name().into(), self.seat_at(reader).stage.own.name.clone());
         let drops = Drops { from, to, reason: link.reason, count: 0 };
         let unpaired = Drops { reason: Reason::Unpaired, ..drops.clone() };
-        let Link { branch, role, carries_gaps, outlives_reader, .. } = *link;
-        self.seat_at(reader).stage.inlets.add(receiver, role, unpaired);
+        let Link { branch, role, hurried, carries_gaps, outlives_reader, .. } = *link;
+        self.seat_at(reader).stage.inlets.add(receiver, role, hurried, unpaired);
         let seat = self.seat_at(writer);
         seat.stage.outlets.0.push(Outlet { sender: Some(sender), branch, carries_gaps, outlives_reader, drops });
         if writer.lane == reader.lane && role == Role::Drives && writer.seat < reader.seat {

@@ -73,6 +73,8 @@ pub struct Function {
     pub inputs: &'static [PayloadType],
     /// The type of its results. A sink has none.
     pub output: Option<PayloadType>,
+    /// By port of a map or reduce: whether it can make a result of a gap there.
+    pub(crate) fills_gaps: &'static [bool],
     pub(crate) needs: fn(&Values, &[Shape]) -> Needs,
     pub(crate) open: fn(&Setup<'_>, &[Shape]) -> Result<Instance, Error>,
 }
@@ -85,6 +87,7 @@ impl Function {
             kind: Kind::Source,
             inputs: &[],
             output: Some(PayloadType::of::<F::Output>()),
+            fills_gaps: &[],
             needs: |values, _| F::needs(values),
             open: |setup, _| Ok(Instance::Source(Box::new(F::open(setup)?))),
         }
@@ -97,6 +100,7 @@ impl Function {
             kind: Kind::Map,
             inputs: <F::Input<'static>>::TYPES,
             output: Some(PayloadType::of::<F::Output>()),
+            fills_gaps: <F::Input<'static>>::TAKE_GAPS,
             needs: F::needs,
             open: |_, _| Ok(Instance::Work(Box::new(Mapping::<F>(PhantomData)))),
         }
@@ -109,6 +113,7 @@ impl Function {
             kind: Kind::Reduce,
             inputs: <F::Input<'static>>::TYPES,
             output: Some(PayloadType::of::<F::Output>()),
+            fills_gaps: <F::Input<'static>>::TAKE_GAPS,
             needs: F::needs,
             open: |setup, inputs| Ok(Instance::Work(Box::new(Reducing(F::new(setup.values, inputs))))),
         }
@@ -120,7 +125,15 @@ impl Function {
         let open = |setup: &Setup<'_>, inputs: &[Shape]| {
             Ok(Instance::Route(Box::new(Filtering(F::new(setup.values, inputs)))))
         };
-        Self { about: F::ABOUT, kind: Kind::Filter, inputs, output: Some(inputs[0]), needs: F::needs, open }
+        Self {
+            about: F::ABOUT,
+            kind: Kind::Filter,
+            inputs,
+            output: Some(inputs[0]),
+            fills_gaps: &[],
+            needs: F::needs,
+            open,
+        }
     }
 
     /// Describes a scatter by the keys of `F`.
@@ -128,7 +141,15 @@ impl Function {
         let inputs = <F::Input<'static>>::TYPES;
         let open =
             |setup: &Setup<'_>, inputs: &[Shape]| Ok(Instance::Route(Box::new(Keying(F::new(setup.values, inputs)))));
-        Self { about: F::ABOUT, kind: Kind::Scatter, inputs, output: Some(inputs[0]), needs: F::needs, open }
+        Self {
+            about: F::ABOUT,
+            kind: Kind::Scatter,
+            inputs,
+            output: Some(inputs[0]),
+            fills_gaps: &[],
+            needs: F::needs,
+            open,
+        }
     }
 
     /// Describes the sink `F`.
@@ -138,6 +159,7 @@ impl Function {
             kind: Kind::Sink,
             inputs: <F::Input<'static>>::TYPES,
             output: None,
+            fills_gaps: &[],
             needs: F::needs,
             open: |setup, _| Ok(F::open(setup)?.map_or(Instance::Discard, |sink| Instance::Sink(Box::new(sink)))),
         }

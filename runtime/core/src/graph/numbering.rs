@@ -57,7 +57,7 @@ struct Walk<'a> {
     numbered: Vec<Numbered>,
     /// By source: the node that last tied it to others, or else itself.
     ties: Vec<usize>,
-    meetings: Vec<Meeting>,
+    meetings: Vec<(usize, Meeting)>,
 }
 
 impl Blueprint {
@@ -88,6 +88,11 @@ impl Walk<'_> {
         let mut branches = paths.first().cloned().unwrap_or_default();
         if node.function().kind.funnels() {
             branches.retain(|branch| paths.iter().all(|path| path.contains(branch)));
+        }
+        // A function that is called on gaps can have a result for what a filter sent the other way.
+        let lead = strands.first().map_or(0, |lead| lead.port);
+        if node.functions.iter().any(|function| function.fills_gaps.get(lead) == Some(&true)) {
+            branches.retain(|&(router, _)| self.graph.nodes[router].is(Kind::Scatter));
         }
         let afresh = match node.function().kind {
             Kind::Add => paths.len() > 1,
@@ -124,11 +129,14 @@ impl Walk<'_> {
         let mut meeting: Meeting =
             (strands.iter().map(|strand| strand.numbering).collect(), node.tolerance, node.is(Kind::Merge));
         meeting.0.sort_unstable();
-        // Nodes that take the same tuples at the same moments keep in step.
-        if self.meetings.contains(&meeting) {
+        // Nodes that take the same tuples at the same moments keep in step, but not if one waits for the other.
+        let (before, alike) =
+            (graph.upstream(index, Edge::drives), self.meetings.iter().filter(|met| met.1 == meeting));
+        let keeps_step = alike.map(|&(other, _)| !before[other]).min() == Some(true);
+        self.meetings.push((index, meeting));
+        if keeps_step {
             return Ok(());
         }
-        self.meetings.push(meeting);
         let mut tied: Vec<(usize, &Strand)> = Vec::new();
         for strand in strands {
             let mut upstream = vec![false; graph.nodes.len()];

@@ -59,12 +59,7 @@ impl Plan {
         let mut plan = Self { shares: vec![empty; blueprint.nodes.len()], written, blueprint, steered, flow };
         plan.place(cores);
         plan.settle_needs()?;
-        // Readers come first, and a second pass serves those that read round a cycle.
-        for index in plan.flow.order.repeat(2).into_iter().rev() {
-            let slots = plan.slots(index);
-            let pool_bytes = slots.saturating_mul(plan.payload_bytes(index));
-            plan.shares[index] = Share { slots, pool_bytes, ..plan.shares[index] };
-        }
+        plan.settle_pools()?;
         Ok(plan)
     }
 
@@ -119,14 +114,37 @@ impl Plan {
         }
     }
 
-    /// Shapes come back round cycles, so passes are repeated until none changes.
     fn settle_needs(&mut self) -> Result<(), Problem> {
+        let order = self.flow.order.clone();
+        self.settle(&order, |plan, index| Share { needs: plan.needs(index), ..plan.shares[index] }).map_err(|index| {
+            let name = &self.blueprint.nodes[index].operator;
+            let cause = format!("the results of `{name}` grow each time round their cycle");
+            Problem::new(index, Site::Operator, cause, "bound their size somewhere in the cycle")
+        })
+    }
+
+    fn settle_pools(&mut self) -> Result<(), Problem> {
+        let readers_first: Vec<_> = self.flow.order.iter().rev().copied().collect();
+        let sized = |plan: &Self, index| {
+            let slots = plan.slots(index);
+            Share { slots, pool_bytes: slots.saturating_mul(plan.payload_bytes(index)), ..plan.shares[index] }
+        };
+        let settled = self.settle(&readers_first, sized).err();
+        settled.or(self.shares.iter().position(|share| share.slots == usize::MAX)).map_or(Ok(()), |index| {
+            let name = &self.blueprint.nodes[index].operator;
+            let cause = format!("the results of `{name}` would keep each other for ever, round their cycle");
+            Err(Problem::new(index, Site::Operator, cause, "put a map that keeps no input into the cycle"))
+        })
+    }
+
+    /// Sizes come back round cycles, so passes are repeated until none changes. An error is a node that still does.
+    fn settle(&mut self, order: &[usize], share: fn(&Self, usize) -> Share) -> Result<(), usize> {
         let mut changed = None;
-        for _ in 0..self.shares.len() + 2 {
+        for _ in 0..order.len() + 2 {
             changed = None;
-            for &index in &self.flow.order {
-                let needs = self.needs(index);
-                if core::mem::replace(&mut self.shares[index].needs, needs) != needs {
+            for &index in order {
+                let share = share(self, index);
+                if core::mem::replace(&mut self.shares[index], share) != share {
                     changed = changed.or(Some(index));
                 }
             }
@@ -134,11 +152,7 @@ impl Plan {
                 break;
             }
         }
-        changed.map_or(Ok(()), |index| {
-            let name = &self.blueprint.nodes[index].operator;
-            let cause = format!("the results of `{name}` grow each time round their cycle");
-            Err(Problem::new(index, Site::Operator, cause, "bound their size somewhere in the cycle"))
-        })
+        changed.map_or(Ok(()), Err)
     }
 
     /// The functions of a list all keep their state, but run one at a time.

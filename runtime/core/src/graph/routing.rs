@@ -15,7 +15,15 @@ const TUPLES: Value<usize> = Value::whole("tuples", 1, [1, 1024], "How far back 
 impl Function {
     fn handing_on(about: About, kind: Kind, payload: PayloadType) -> Self {
         let (inputs, output) = ((payload.alone)(), Some(payload));
-        Self { about, kind, inputs, output, needs: |_, _| Needs::default(), open: |_, _| Ok(Instance::Plain) }
+        Self {
+            about,
+            kind,
+            inputs,
+            output,
+            fills_gaps: &[],
+            needs: |_, _| Needs::default(),
+            open: |_, _| Ok(Instance::Plain),
+        }
     }
 
     /// A stream that is read twice needs no copy, but its readers share one sample only if that is taken here.

@@ -40,6 +40,9 @@ pub trait Input<'a>: Sized {
     type Payload: Payload;
 
     #[doc(hidden)]
+    const TAKES_GAPS: bool = false;
+
+    #[doc(hidden)]
     fn view(handle: Option<&'a Handle>) -> Option<Self>;
 }
 
@@ -54,6 +57,8 @@ impl<'a, T: Payload> Input<'a> for &'a T {
 
 impl<'a, T: Payload> Input<'a> for Option<&'a T> {
     type Payload = T;
+
+    const TAKES_GAPS: bool = true;
 
     #[inline]
     fn view(handle: Option<&'a Handle>) -> Option<Self> {
@@ -81,6 +86,9 @@ pub trait Inputs<'a>: Sized {
     const TYPES: &'static [PayloadType];
 
     #[doc(hidden)]
+    const TAKE_GAPS: &'static [bool];
+
+    #[doc(hidden)]
     fn view(handles: &'a [Option<Handle>]) -> Option<Self>;
 }
 
@@ -89,6 +97,7 @@ impl<'a, A: Input<'a>> Inputs<'a> for A {
     type First = A::Payload;
 
     const TYPES: &'static [PayloadType] = &[PayloadType::of::<A::Payload>()];
+    const TAKE_GAPS: &'static [bool] = &[A::TAKES_GAPS];
 
     #[inline]
     fn view(handles: &'a [Option<Handle>]) -> Option<Self> {
@@ -103,6 +112,7 @@ macro_rules! ports {
             type First = A::Payload;
 
             const TYPES: &'static [PayloadType] = &[$(PayloadType::of::<$port::Payload>()),+];
+            const TAKE_GAPS: &'static [bool] = &[$($port::TAKES_GAPS),+];
 
             #[inline]
             fn view(handles: &'a [Option<Handle>]) -> Option<Self> {

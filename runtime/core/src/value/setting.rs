@@ -38,6 +38,14 @@ impl Setting {
         heapless::Vec::from_slice(numbers).ok().map(|numbers| Self::Numbers(Numbers(numbers)))
     }
 
+    /// Text stays in the memory that it has, if that is enough.
+    pub(super) fn overwrite(&mut self, new: &Self) {
+        match (self, new) {
+            (Self::Text(own), Self::Text(new)) => own.clone_from(new),
+            (own, new) => *own = new.clone(),
+        }
+    }
+
     fn number(&self) -> f64 {
         if let Self::Number(number) = self { *number } else { 0.0 }
     }

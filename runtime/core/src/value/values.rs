@@ -108,11 +108,16 @@ impl Values {
     /// Takes the settings of `new` that differ from those of `old`.
     pub(crate) fn follow(&mut self, old: &Self, new: &Self) {
         for ((_, own), ((_, old), (_, new))) in self.0.iter_mut().zip(old.0.iter().zip(&new.0)) {
-            match (own, new) {
-                _ if old == new => {}
-                (Setting::Text(own), Setting::Text(new)) => own.clone_from(new),
-                (own, new) => *own = new.clone(),
+            if old != new {
+                own.overwrite(new);
             }
+        }
+    }
+
+    /// Takes the setting of `name` from `other`.
+    pub(crate) fn restore(&mut self, name: &str, other: &Self) {
+        if let Some(index) = self.0.iter().position(|(spec, _)| spec.name == name) {
+            self.0[index].1.overwrite(&other.0[index].1);
         }
     }
 

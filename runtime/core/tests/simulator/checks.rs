@@ -115,7 +115,8 @@ impl Check<'_> {
     }
 
     fn may_drop(&self, reader: usize, edge: &Edge) -> bool {
-        let is_bare_source = self.recipe.parts[edge.from].inputs.is_empty() && self.recipe.readers(edge.from).count() == 1;
+        let is_bare_source =
+            self.recipe.parts[edge.from].inputs.is_empty() && self.recipe.readers(edge.from).count() == 1;
         let blocks = matches!(self.recipe.parts[reader].role, Role::Sink { blocks: true, .. });
         self.is_hurried(edge.from) && (edge.policy == Policy::Sample || is_bare_source || blocks)
     }
@@ -209,7 +210,8 @@ impl Check<'_> {
     fn sink(&mut self, index: usize, inputs: &[Stream]) {
         let part = &self.recipe.parts[index];
         let Some((rows, unpaired)) = model::join(part, inputs, self.recipe.tolerance_ms) else { return };
-        let calls = rows.iter().filter_map(|row| Some((Tuple { value: None, ..row.0 }, model::call(part, row)?.to_vec())));
+        let calls =
+            rows.iter().filter_map(|row| Some((Tuple { value: None, ..row.0 }, model::call(part, row)?.to_vec())));
         let seen = self.trace.calls[index].iter().map(|call| {
             let ports = call.inputs.iter().zip(&part.inputs);
             let driving = ports.map(|(input, edge)| input.filter(|_| edge.policy != Policy::Latest));
@@ -249,7 +251,8 @@ impl Check<'_> {
             // A join with another source can end a loop early.
             let is_joined = self.recipe.parts[index + 1..edge.from].iter().any(|part| part.inputs.len() > 1);
             new.retain(|tuple| tuple.round == 0);
-            for (back, next) in back.iter().zip(given.iter().skip(1)).filter(|_| !is_joined || back.len() > given.len()) {
+            for (back, next) in back.iter().zip(given.iter().skip(1)).filter(|_| !is_joined || back.len() > given.len())
+            {
                 let again = back.value.map(|_| Tuple { round: back.round + 1, ..*back });
                 assert_eq!(Some(*next).filter(|next| next.round > 0), again, "loop at {index}");
             }
@@ -259,7 +262,10 @@ impl Check<'_> {
         }
         let feeds = self.recipe.feeds(index).enumerate();
         let inputs: Vec<_> = feeds.flat_map(|(port, edge)| self.read(index, port, edge)).collect();
-        assert!(inputs.len() == 1 || new.iter().map(|tuple| tuple.sequence).eq(0..new.len() as u64), "numbers at {index}");
+        assert!(
+            inputs.len() == 1 || new.iter().map(|tuple| tuple.sequence).eq(0..new.len() as u64),
+            "numbers at {index}"
+        );
         let may_drop = self.recipe.feeds(index).any(|edge| self.may_drop(index, edge));
         let inputs: Option<Vec<_>> = inputs.iter().map(|input| input.tuples.as_deref().map(results)).collect();
         let Some(inputs) = inputs.filter(|_| !may_drop) else { return };

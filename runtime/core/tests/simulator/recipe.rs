@@ -9,8 +9,15 @@ use crate::functions;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Role {
-    Source { length: u64, step_ms: u64, live: bool },
-    Map { thins: bool, replicas: usize },
+    Source {
+        length: u64,
+        step_ms: u64,
+        live: bool,
+    },
+    Map {
+        thins: bool,
+        replicas: usize,
+    },
     /// A reduce that gives one more result at the end.
     Total,
     /// The same, and its results hold its inputs.
@@ -24,7 +31,10 @@ pub(crate) enum Role {
     Copy,
     Merge,
     Add,
-    Sink { blocks: bool, fails_at: Option<usize> },
+    Sink {
+        blocks: bool,
+        fails_at: Option<usize>,
+    },
     Commander,
     Ground,
 }
@@ -299,7 +309,7 @@ impl Cook<'_> {
             let (edge, readers) = (Edge::each(index), self.recipe.readers(index).count());
             // The model must be shown what depends on the schedule.
             let (written, is_watched) = (self.recipe.parts[index].role, self.one_in(5));
- let role = match written {
+            let role = match written {
                 Role::Sink { .. } | Role::Commander => continue,
                 _ if self.recipe.is_list(&edge) => continue,
                 Role::Add | Role::Copy => TAP,
