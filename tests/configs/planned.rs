@@ -45,6 +45,15 @@ fn the_relay_stays_in_one_lane() {
 }
 
 #[test]
+fn the_road_pays_for_no_replicas_on_any_number_of_cores() {
+    let road = Document::read(&checkout().join("configs/road.toml")).unwrap();
+    for cores in [1, 2, 4, 8, 128] {
+        let pipeline = compiler::compile(&road, Board { cores, ..Board::this_machine() }).unwrap();
+        assert!(!pipeline.rust().contains(".replicas("), "{}", pipeline.summary());
+    }
+}
+
+#[test]
 fn a_profile_decides_the_plan() {
     let plan = |first, second| {
         profiled(CHAIN, 2, &stats(&[("first", 100, first), ("second", 100, second)]).to_string()).unwrap()

@@ -25,6 +25,7 @@ use crate::board::Board;
 
 /// A call shorter than this gains nothing from replicas.
 const LEAST_TO_REPLICATE_US: f64 = 50.0;
+const MOST_REPLICAS: usize = 16;
 
 /// How a plan is expected to run.
 #[derive(Clone, Debug)]
@@ -80,7 +81,7 @@ impl Planner {
         let model = self.model(costs);
         let plain = self.seats(&self.plain);
         let freedoms = self.freedoms(&model, origins, &plain);
-        let mut plans = (1..=self.board.cores).rev().filter_map(|most| {
+        let mut plans = (1..=self.board.cores.min(MOST_REPLICAS)).rev().filter_map(|most| {
             let narrowed = freedoms.iter().map(|Freedom { core, replicas }| Freedom {
                 core: *core,
                 replicas: *replicas.start()..=most.clamp(*replicas.start(), *replicas.end()),
@@ -104,12 +105,17 @@ impl Planner {
         self.order.iter().position(|&(other, _)| other == node).expect("every node is planned")
     }
 
+    fn payload_bytes(&self, node: usize) -> usize {
+        let shape = self.order[self.task_of(node)].1.needs.output;
+        self.nodes()[node].function().output.map_or(0, |output| output.bytes(shape))
+    }
+
     /// The size of the picture that a node works on. A source's bound is far above what it gives, so the step that
-    /// scales it down stands in.
+    /// scales it down stands in. A list carries the size of its picture too, but is no work for each pixel.
     fn pixels(&self, node: usize) -> usize {
         let area = |node: usize| {
             let shape = self.order[self.task_of(node)].1.needs.output;
-            shape.width * shape.height
+            (shape.width * shape.height).min(self.payload_bytes(node))
         };
         let scaled = |node: usize| match self.nodes().get(node + 1) {
             Some(next) if next.continues => area(node + 1),
@@ -142,8 +148,8 @@ impl Planner {
             let task = Task {
                 call_us: costs[index].call_us,
                 rate: costs[index].rate,
-                // Lists are seldom as long as their bounds.
-                bytes: (share.pool_bytes / share.slots.max(1)).min(3 * self.pixels(index)),
+                // A source seldom fills its payloads.
+                bytes: self.payload_bytes(index).min(3 * self.pixels(index)),
                 blocks: share.place == Place::Thread,
                 background: match share.place {
                     Place::Thread => !node.inputs.is_empty() && writers.iter().all(|&writer| tasks[writer].background),

@@ -11,7 +11,7 @@ use super::model::{Model, Seat};
 const WORTHWHILE: f64 = 1.04;
 /// Gains under this are lost in the noise of a measurement.
 const LEAST_GAIN_US: f64 = 10.0;
-/// The layouts to try, times the tasks in each.
+/// The layouts to try, times the tasks and cores in each.
 const EFFORT: usize = 1_000_000;
 /// The search ends after this many shakes in a row that found nothing better.
 const PATIENCE: usize = 100;
@@ -56,7 +56,7 @@ pub(super) fn best(model: &Model, freedoms: &[Freedom], plain: &[Seat]) -> Vec<S
 
 /// The layout with the lowest score that it can find.
 pub(super) fn explore(model: &Model, freedoms: &[Freedom], plain: &[Seat]) -> Vec<Seat> {
-    let mut search = Search { model, freedoms, tries: EFFORT / plain.len().max(1), random: 1 };
+    let mut search = Search { model, freedoms, tries: EFFORT / (plain.len() + model.cores), random: 1 };
     let mut starts = vec![search.rate(plain.to_vec())];
     for cores in 1..=model.cores.min(plain.len() * 4) {
         for seats in [search.intervals(cores), search.largest_first(cores)] {
