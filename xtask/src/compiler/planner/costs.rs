@@ -20,6 +20,7 @@ const MEASURED: &[(&str, f64, f64)] = &[
     ("colour_merge", 250.0, 3.9),
     ("slic", 200.0, 2.0),
     ("segments", 120.0, 0.7),
+    ("edges", 100.0, 1.15),
     ("clustree", 30.0, 0.0),
     ("confidence", 15.0, 0.0),
     ("mean_lines", 7.0, 0.0),
@@ -37,10 +38,12 @@ const MEASURED: &[(&str, f64, f64)] = &[
     ("pictures", 0.0, 7.6),
     ("json_lines", 15.0, 0.0),
     ("announce", 1.0, 0.0),
+    ("count", 0.2, 0.0),
+    ("hold", 0.7, 0.0),
 ];
 
 /// These do next to nothing, as do all that only hand tuples on, or in the case of `preview` nothing on a box without a terminal.
-const FREE: &[&str] = &["counter", "pass", "ground", "preview"];
+const FREE: &[&str] = &["counter", "pass", "ground", "budget", "window", "clip", "preview"];
 const FREE_US: f64 = 0.01;
 
 /// For any other function that computes, such as a user's: about one plain pass over its picture.
