@@ -14,6 +14,10 @@ use crate::{
 /// Panics at the first difference. Says how many streams were compared.
 pub(crate) fn check(recipe: &Recipe, trace: &Trace, report: &Report) -> usize {
     let mut check = Check { recipe, trace, report, streams: Vec::new(), compared: 0 };
+    if recipe.is_tangled {
+        assert!(report.error.as_ref().is_none_or(|error| error.to_string().ends_with("disk full")), "{report:?}");
+        return 0;
+    }
     check.ending();
     check.commands();
     for index in 0..recipe.parts.len() {

@@ -10,7 +10,10 @@ use std::{
 use fastrand::Rng;
 use lenslet_core::*;
 
-use crate::recipe::{Part, Recipe, Role};
+use crate::{
+    recipe::{Part, Recipe, Role},
+    schedule::interrupt,
+};
 
 const PART: Value<usize> = Value::whole("part", 0, [0, 1 << 20], "").binding(Binding::Start);
 const AMOUNT: Value<usize> = Value::whole("amount", 0, [0, 1 << 20], "");
@@ -64,6 +67,10 @@ pub(crate) fn accepts(digest: u64, round: usize) -> bool {
 
 /// Leaves the trace of a call, and gives its part's role and its digest.
 fn note(cx: &Context<'_>, inputs: Vec<Option<u64>>, function: usize) -> (Role, u64) {
+    // Not in a source, so that it is clear which commands came before its tuple.
+    if !inputs.is_empty() {
+        interrupt();
+    }
     TRACE.with_borrow_mut(|trace| {
         let index = cx.get(&PART);
         let part = &trace.recipe.parts[index];
@@ -146,7 +153,7 @@ impl Ports for Holding {
 
 /// The functions of `part`, the active one first.
 pub(crate) fn of(part: &Part) -> Vec<Function> {
-    match (part.inputs.len(), part.takes_gaps) {
+    let mut functions = match (part.inputs.len(), part.takes_gaps) {
         _ if part.role == Role::Window => with_ports::<Holding>(part.role),
         (1, false) => with_ports::<One>(part.role),
         (2, false) => with_ports::<Two>(part.role),
@@ -154,12 +161,23 @@ pub(crate) fn of(part: &Part) -> Vec<Function> {
         (1, true) => with_ports::<OneOrGap>(part.role),
         (2, true) => with_ports::<TwoOrGaps>(part.role),
         (_, true) => with_ports::<ThreeOrGaps>(part.role),
+    };
+    for Function { about, .. } in &mut functions {
+        about.renumbers = part.role == Role::Repeat;
+        about.commands = part.role == Role::Commander;
+        about.only_draws = matches!(part.role, Role::Map { thins: false, .. });
+        about.blocks = match part.role {
+            Role::Sink { blocks, .. } | Role::Source { live: blocks, .. } => blocks,
+            Role::Map { .. } | Role::Total | Role::Filter => part.core == Some(3),
+            _ => false,
+        };
     }
+    functions
 }
 
 fn with_ports<P: Ports>(role: Role) -> Vec<Function> {
     let item = PayloadType::of::<Item>();
-    let mut function = match role {
+    let function = match role {
         Role::Map { .. } => return vec![Function::map::<Plain<P, 0>>(), Function::map::<Plain<P, 1>>()],
         Role::Source { .. } => Function::source::<Numbers>(),
         Role::Total | Role::Window | Role::Repeat => Function::reduce::<Stateful<P>>(),
@@ -173,9 +191,6 @@ fn with_ports<P: Ports>(role: Role) -> Vec<Function> {
         Role::Sink { .. } | Role::Commander => Function::sink::<Writer<P>>(),
         Role::Ground => Function::sink::<Ground<Item>>(),
     };
-    function.about.renumbers = role == Role::Repeat;
-    function.about.commands = role == Role::Commander;
-    function.about.blocks = matches!(role, Role::Sink { blocks: true, .. } | Role::Source { live: true, .. });
     vec![function]
 }
 

@@ -16,7 +16,7 @@ use lenslet_core::Plan;
 use crate::recipe::Recipe;
 
 fn seeds() -> Range<u64> {
-    let Ok(range) = env::var("LENSLET_SEEDS") else { return 0..3000 };
+    let Ok(range) = env::var("LENSLET_SEEDS") else { return 0..5000 };
     let ends = range.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
     ends.expect("LENSLET_SEEDS is FIRST..END")
 }
@@ -45,5 +45,5 @@ fn every_graph_that_is_accepted_does_what_the_table_says() {
     }
     let tried = seeds().count();
     println!("{accepted} of {tried} graphs were accepted, and {compared} of their streams compared with the model");
-    assert!(tried < 100 || (accepted * 3 > tried && compared > accepted), "too little was checked");
+    assert!(tried < 100 || (accepted * 4 > tried && compared > accepted), "too little was checked");
 }

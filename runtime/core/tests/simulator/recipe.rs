@@ -48,6 +48,7 @@ pub(crate) struct Part {
     pub(crate) inputs: Vec<Edge>,
     /// Whether its function is called on a gap at the first port, as it always is at the others.
     pub(crate) takes_gaps: bool,
+    /// A function on the fourth also blocks.
     pub(crate) core: Option<usize>,
     /// The part and the key of each knob.
     pub(crate) knobs: Vec<(usize, &'static str)>,
@@ -55,10 +56,12 @@ pub(crate) struct Part {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Recipe {
-    /// Sources come first. Only a latest edge, or the way back into an Add, reads a later part.
+    /// Sources come first. Unless it is tangled, only a latest edge, or the way back into an Add, reads a later part.
     pub(crate) parts: Vec<Part>,
     pub(crate) cores: usize,
     pub(crate) lockstep: bool,
+    /// Some edges were moved at random, which leaves a graph that the model cannot follow. It must still end well.
+    pub(crate) is_tangled: bool,
     pub(crate) tolerance_ms: u64,
     /// The turn at which the run is asked to stop.
     pub(crate) stop_at: Option<usize>,
@@ -72,19 +75,31 @@ impl Recipe {
     pub(crate) fn random(rng: &mut Rng) -> Self {
         let (cores, lockstep, tolerance_ms) = (rng.usize(1..5), rng.u8(..5) == 0, rng.u64(..20));
         let stop_at = (rng.u8(..6) == 0).then(|| rng.usize(..200));
-        let mut cook = Cook { recipe: Self { parts: Vec::new(), cores, lockstep, tolerance_ms, stop_at }, rng };
+        let is_tangled = rng.u8(..5) == 0;
+        let mut cook =
+            Cook { recipe: Self { parts: Vec::new(), cores, lockstep, is_tangled, tolerance_ms, stop_at }, rng };
         let any_live = cook.one_in(3);
-        for _ in 0..cook.pick(&[1, 1, 2, 2, 3]) {
-            let (length, step_ms) = (cook.rng.u64(..40), cook.pick(&[1, 3, 10, 10, 33, 100]));
+        let sources = cook.pick(&[1, 1, 2, 2, 3, 4]);
+        for _ in 0..sources {
+            let (length, step_ms) =
+                (cook.rng.u64(..if is_tangled { 12 } else { 40 }), cook.pick(&[1, 3, 10, 10, 33, 100]));
             let live = any_live && !cook.one_in(4);
             cook.push(Role::Source { length, step_ms, live }, Vec::new());
         }
         for _ in 0..cook.rng.usize(1..8) {
             let from = cook.stream();
-            cook.grow(from, 0);
+            let is_meeting = sources > 1 && cook.one_in(3);
+            if is_meeting {
+                cook.meet(sources)
+            } else {
+                cook.grow(from, 0)
+            };
         }
         cook.close_cycles();
         cook.add_commanders();
+        if is_tangled {
+            cook.tangle();
+        }
         cook.add_sinks();
         cook.recipe
     }
@@ -245,6 +260,29 @@ impl Cook<'_> {
         };
         let ports = self.ports(from);
         self.push(role, ports)
+    }
+
+    /// Brings together streams that are likely to be of separate sources.
+    fn meet(&mut self, sources: usize) -> Edge {
+        let ports = (0..self.rng.usize(2..4)).map(|_| match self.one_in(3) {
+            true => self.stream(),
+            false => Edge::each(self.rng.usize(..sources)),
+        });
+        let ports = ports.collect();
+        let role =
+            self.pick(&[Role::Map { thins: false, replicas: 1 }, Role::Total, Role::Filter, Role::Merge, Role::Add]);
+        self.push(role, ports)
+    }
+
+    fn tangle(&mut self) {
+        for _ in 0..self.rng.usize(1..4) {
+            let (part, from) = (self.rng.usize(..self.recipe.parts.len()), self.stream());
+            let from = self.sampled_at_times(from);
+            match &mut self.recipe.parts[part] {
+                Part { role: Role::Add | Role::Merge, inputs, .. } if self.rng.bool() => inputs.push(from),
+                Part { inputs, .. } => self.rng.choice(inputs).into_iter().for_each(|edge| *edge = from),
+            }
+        }
     }
 
     fn scatter(&mut self, from: Edge, ways: usize, depth: usize) -> Edge {
