@@ -158,13 +158,10 @@ impl Inlets {
 
     /// Every driving port has a tuple: fires if they belong together, or else drops the old ones.
     fn join(&mut self) -> Gathered {
-        let slack = if let Pairing::Time(tolerance) = self.pairing { tolerance.as_nanos() } else { 0 };
-        let heads = self.ports.iter().filter(|port| port.has_head).map(|port| &port.mark);
-        let newest = heads.map(|mark| mark.position(self.pairing)).fold(0, u128::max);
         // All at once, so that ports with the same tuples stay in step. The lead comes first.
-        let mut dropped = None;
+        let (old, mut dropped) = (self.old_ports(), None);
         for index in 0..self.ports.len() {
-            if self.waiting(index).is_some_and(|mark| newest - mark.position(self.pairing) > slack) {
+            if old >> index & 1 != 0 {
                 dropped = dropped.or(Some(self.drop_head(index)));
             }
         }
@@ -181,6 +178,19 @@ impl Inlets {
         }
         self.refresh(Role::Latest);
         Gathered::Ready
+    }
+
+    /// A bit for each port whose tuple is behind another's. The tolerance is only for tuples of separate sources.
+    fn old_ports(&self) -> u32 {
+        let is_behind = |one: &Mark, other: &Mark| match self.pairing {
+            Pairing::Time(tolerance) if one.source != other.source => {
+                u128::from(other.time_ns.saturating_sub(one.time_ns)) > tolerance.as_nanos()
+            }
+            _ => one.position(Pairing::Sequence) < other.position(Pairing::Sequence),
+        };
+        let heads = || self.ports.iter().enumerate().filter(|(_, port)| port.has_head);
+        let old = heads().filter(|(_, one)| heads().any(|(_, other)| is_behind(&one.mark, &other.mark)));
+        old.fold(0, |bits, (index, _)| bits | 1 << index)
     }
 
     /// A port that must not wait any longer: while one camera is away, the others must not be held up.

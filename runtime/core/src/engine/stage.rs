@@ -191,6 +191,7 @@ impl Stage {
         let last = self.inlets.last_used();
         let mut mark = Mark { sequence: last.sequence + 1, sent_ns: 0, elsewhere: 0, ..*last };
         let mut cx = Context::new(mark.header(), self.own.tuning.values(), &mut around.scratch);
+        cx.describe(&mark, &self.own.tuning.knobs, around.lockstep);
         let outcome =
             functions[self.own.tuning.active()].finish(&mut cx, fused::output(&mut self.tail, &mut self.pool)?);
         self.own.meter.overflows += cx.overflows() as u64;

@@ -60,7 +60,7 @@ impl Refusal {
 pub(super) struct Target {
     pub(super) node: usize,
     pub(super) function: usize,
-    spec: ValueSpec,
+    pub(super) spec: ValueSpec,
 }
 
 impl Blueprint {

@@ -80,6 +80,11 @@ impl Blueprint {
             return Ok((knob, nodes.iter().map(|&(node, _)| (node, Lever::Function)).collect()));
         }
         let targets = self.targets(operator, key).map_err(Refusal::into_words)?;
+        let choices = |domain| if let Domain::Choice(choices) = domain { choices } else { &[] };
+        if targets.iter().any(|target| choices(target.spec.domain) != choices(spec.domain)) {
+            let cause = format!("the functions of `{operator}` have different choices for `{key}`");
+            return Err((cause, format!("command that of one, as `{operator}.FUNCTION.{key}`")));
+        }
         let active = targets.iter().find(|target| target.function == self.nodes[target.node].settings.active);
         let shown = active.unwrap_or(&targets[0]);
         let setting =

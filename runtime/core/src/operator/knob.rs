@@ -18,7 +18,7 @@ pub struct Knob {
     pub is_choice: bool,
     /// Its setting when the run began.
     pub start: f32,
-    /// The last command that came before this tuple, or else `start`.
+    /// The last command that came before this tuple, or else `start`. A change from outside the graph does not show.
     pub value: f32,
 }
 

@@ -56,3 +56,13 @@ fn lanes_share_scratch_and_background_work_takes_the_next_core() {
     assert_eq!(places[2..], [Place::Main(0), Place::Background(1), Place::Background(1)]);
     assert_eq!((plan.scratch_bytes(), plan.bytes()), (200, 200 + 3 * 8 + 4 * 3 * 8));
 }
+
+#[test]
+fn sources_cannot_meet_again_behind_their_join() {
+    let message = refusal(|graph, left| {
+        let right = graph.source::<Numbers>("right").stream();
+        let pairs = graph.map::<Plus>("pairs", (left, right)).stream();
+        graph.map::<Plus>("again", (pairs, right)).stream()
+    });
+    assert!(message.contains("their sources already wait for each other in `pairs`"), "{message}");
+}

@@ -1,6 +1,6 @@
 //! Behind a live source nothing slow holds up anything else, and every drop is counted.
 
-use std::sync::atomic::Ordering::SeqCst;
+use std::{sync::atomic::Ordering::SeqCst, time::Duration};
 
 use lenslet_core::*;
 
@@ -95,4 +95,16 @@ fn a_lost_tuple_is_counted_and_keeps_its_number() {
     let report = run(graph, Mode::Cores(1));
     assert_eq!((out.values(), report.frames(), figures(&report, "camera").faults), (vec![0, 2, 3], 3, 1));
     assert!(out.headers().is_sorted_by_key(|header| header.time));
+}
+
+#[test]
+fn a_recording_waits_for_the_camera_that_it_is_joined_with() {
+    let (mut graph, recording) = numbers(50);
+    let (camera, source) = live(&mut graph, "camera", 1);
+    let pairs = graph.map::<Both>("pairs", (recording, camera)).tolerance(Duration::from_secs(3600)).stream();
+    let (out, ahead) = (Probe::sink(&mut graph, "out", pairs), Probe::sink(&mut graph, "ahead", recording));
+    let running = begin(graph, Mode::Cores(1));
+    wait_until("the join's queue is full", || ahead.values().len() >= 3);
+    source.released.store(1, SeqCst);
+    assert_eq!((running.end().drops, out.values()), (vec![], vec![both(0, Some(0))]));
 }

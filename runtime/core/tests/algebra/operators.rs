@@ -17,7 +17,7 @@ const PROBE: Value<usize> = Value::whole("probe", 0, [0, 1 << 30], "");
 const COUNT: Value<usize> = Value::whole("count", 100, [0, 1 << 30], "").binding(Binding::Start);
 const STEP: Value<usize> = Value::whole("step", 10, [1, 1000], "").unit("ms");
 const FAIL_AT: Value<usize> = Value::whole("fail_at", 1 << 30, [0, 1 << 30], "");
-const AMOUNT: Value<usize> = Value::whole("amount", 1, [0, 1000], "");
+pub(crate) const AMOUNT: Value<usize> = Value::whole("amount", 1, [0, 1000], "");
 
 static PROBES: Mutex<Vec<Arc<Probe>>> = Mutex::new(Vec::new());
 
@@ -102,6 +102,12 @@ impl Source for Numbers {
     }
 }
 
+pub(crate) fn numbers(count: i32) -> (Graph, Stream<u64>) {
+    let mut graph = Graph::new();
+    let numbers = graph.source::<Numbers>("numbers").set("count", count).stream();
+    (graph, numbers)
+}
+
 /// A camera of 0, 1, 2…, which gives each when its probe releases it.
 pub(crate) struct Live(Arc<Probe>);
 
@@ -139,29 +145,6 @@ impl Source for Live {
 pub(crate) fn live(graph: &mut Graph, name: &str, count: i32) -> (Stream<u64>, Arc<Probe>) {
     let probe = Probe::new();
     (graph.source::<Live>(name).set("probe", probe.id).set("count", count).stream(), probe)
-}
-
-macro_rules! maps {
-    ($($name:ident($about:expr): $input:ty = |$cx:pat_param, $in:pat_param| $result:expr;)+) => {$(
-        pub(crate) struct $name;
-
-        impl Map for $name {
-            type Input<'a> = $input;
-            type Output = u64;
-            const ABOUT: About = $about.values(&[AMOUNT.spec()]);
-
-            fn needs(_: &Values, _: &[Shape]) -> Needs {
-                Needs::default()
-            }
-
-            fn map($cx: &mut Context<'_>, $in: Self::Input<'_>, output: &mut u64) -> Outcome {
-                $result.map_or(Outcome::Nothing, |result| {
-                    *output = result;
-                    Outcome::Ready
-                })
-            }
-        }
-    )+};
 }
 
 maps! {
@@ -322,5 +305,25 @@ impl Sink for Collect {
     fn close(&mut self) -> Result<(), Error> {
         self.0.closed.store(true, SeqCst);
         Ok(())
+    }
+}
+
+/// Accepts all but 0.
+pub(crate) struct NotZero;
+
+impl Filter for NotZero {
+    type Input<'a> = &'a u64;
+    const ABOUT: About = About::new("not_zero", "");
+
+    fn needs(_: &Values, _: &[Shape]) -> Needs {
+        Needs::default()
+    }
+
+    fn new(_: &Values, _: &[Shape]) -> Self {
+        Self
+    }
+
+    fn accepts(&mut self, _: &mut Context<'_>, input: &u64) -> bool {
+        *input != 0
     }
 }

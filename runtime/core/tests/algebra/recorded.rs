@@ -6,12 +6,6 @@ use lenslet_core::*;
 
 use crate::{operators::*, rig::*};
 
-fn numbers(count: i32) -> (Graph, Stream<u64>) {
-    let mut graph = Graph::new();
-    let numbers = graph.source::<Numbers>("numbers").set("count", count).stream();
-    (graph, numbers)
-}
-
 #[test]
 fn a_reduce_sees_every_tuple_and_the_end() {
     for mode in MODES {
@@ -142,4 +136,17 @@ fn what_is_drawn_for_nobody_is_skipped() {
     Probe::sink(&mut graph, "out", seen);
     let report = run(graph, Mode::Cores(1));
     assert_eq!(["add", "unseen", "seen"].map(|name| figures(&report, name).count), [5, 0, 5]);
+}
+
+#[test]
+fn a_tuple_that_never_leaves_a_loop_is_dropped_and_counted() {
+    for mode in MODES {
+        let (mut graph, numbers) = numbers(3);
+        let again = graph.add("again", &[numbers, graph.later("done").rejected()]).stream();
+        let done = graph.filter::<NotZero>("done", again).core(1).stream();
+        let out = Probe::sink(&mut graph, "out", done);
+        let report = run(graph, mode);
+        assert_eq!(out.values(), [1, 2]);
+        assert_eq!((figures(&report, "done").count, figures(&report, "again").overflows), (1002, 1));
+    }
 }

@@ -26,6 +26,7 @@ pub(crate) fn check(recipe: &Recipe, trace: &Trace, report: &Report) -> usize {
     }
     for (index, part) in recipe.parts.iter().enumerate() {
         check.latches(index);
+        check.twins(index);
         if part.role == Role::Add {
             check.add(index);
         }
@@ -231,6 +232,18 @@ impl Check<'_> {
             assert_eq!(seen.get(call), expected.get(call), "sink {index}, call {call}");
         }
         self.compared += 1;
+    }
+
+    /// Whatever is dropped, two ports that read one stream are given the same tuple.
+    fn twins(&self, index: usize) {
+        let ports = self.recipe.parts[index].inputs.iter().enumerate();
+        let ports: Vec<_> = ports.filter(|(_, edge)| matches!(edge.policy, Policy::Each(_))).collect();
+        for (one, edge) in &ports {
+            for (other, _) in ports.iter().filter(|(_, twin)| (twin.from, twin.branch) == (edge.from, edge.branch)) {
+                let mut calls = self.trace.calls[index].iter();
+                assert!(calls.all(|call| call.inputs[*one] == call.inputs[*other]), "twins at {index}");
+            }
+        }
     }
 
     /// A latch gives results of its stream, and never goes back.

@@ -34,7 +34,6 @@ pub(crate) struct Stream {
 /// A tuple of a join's lead, and what each port has for it unless it found no partner.
 pub(crate) type Row = (Tuple, Option<Vec<Option<u64>>>);
 
-/// Tuples that are at most `slack` apart in this belong together.
 fn place(tuple: &Tuple, by_time: bool) -> u64 {
     if by_time { tuple.time_ms } else { tuple.sequence * 1000 + tuple.round as u64 }
 }
@@ -49,11 +48,14 @@ fn queues(inputs: &[Stream]) -> Option<Vec<VecDeque<Tuple>>> {
 
 /// Mult of the driving `inputs` of `part`. Also counts the results that found no partner.
 pub(crate) fn join(part: &Part, inputs: &[Stream], tolerance_ms: u64) -> Option<(Vec<Row>, u64)> {
-    let (mut queues, by_time) = (queues(inputs)?, of_several_families(inputs));
-    let (mut rows, mut unpaired, slack) = (Vec::new(), 0, if by_time { tolerance_ms } else { 0 });
+    let (mut queues, mut rows, mut unpaired) = (queues(inputs)?, Vec::new(), 0);
     while let Some(heads) = queues.iter().map(|queue| queue.front().copied()).collect::<Option<Vec<_>>>() {
-        let newest = heads.iter().map(|head| place(head, by_time)).max()?;
-        let old: Vec<_> = (0..heads.len()).filter(|&port| place(&heads[port], by_time) + slack < newest).collect();
+        let is_behind = |one: usize, other: usize| match inputs[one].family == inputs[other].family {
+            true => place(&heads[one], false) < place(&heads[other], false),
+            false => heads[one].time_ms + tolerance_ms < heads[other].time_ms,
+        };
+        let ports = 0..heads.len();
+        let old: Vec<_> = ports.clone().filter(|&one| ports.clone().any(|other| is_behind(one, other))).collect();
         if old.is_empty() {
             let mut values = queues.iter_mut().map(|queue| queue.pop_front()?.value);
             let ports = part.inputs.iter().map(|edge| (edge.policy != Policy::Latest).then(|| values.next()?)?);
