@@ -8,3 +8,4 @@ mod road;
 mod runs;
 mod signals;
 mod stdout;
+mod tune;

@@ -17,7 +17,7 @@ use crate::{
     chores,
     compiler::{self, Format, Pipeline, Profile, Rejection},
     firmware::{self, Options},
-    process, project, sources, speedup, vm,
+    process, project, sources, speedup, tune, vm,
 };
 
 const CONFIG: &str = "pipeline.toml";
@@ -68,6 +68,14 @@ enum Verb {
         /// The firmware's flags; `run CONFIG -- --help` lists them
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         flags: Vec<OsString>,
+    },
+    /// Find the values that score best on recordings, and write them to a settings file
+    Tune {
+        /// The pipeline's TOML file
+        #[arg(default_value = CONFIG)]
+        config: PathBuf,
+        #[command(flatten)]
+        flags: Box<tune::Flags>,
     },
     /// Print the Rust that a config compiles to
     Expand(Target),
@@ -172,6 +180,9 @@ impl Verb {
                 print(&format!("{} ({:.1} MB, for {})\n", file.display(), bytes as f64 / 1e6, pipeline.board.name))
             }
             Self::Run { profile, config, flags } => run(config, profile, flags),
+            Self::Tune { config, flags } => {
+                print(&tune::tune(&Target { config, board: None, profile: None }.compile()?, &flags)?)
+            }
             Self::Cameras => process::run(Command::new(firmware::camera_lister()?).arg("--cameras")),
             Self::Trial { trial, quick } => match trial {
                 Trial::Cameras => vm::Trial::Cameras.run(quick),

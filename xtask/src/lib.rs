@@ -11,6 +11,7 @@ mod sources;
 mod speedup;
 mod toolchain;
 mod tools;
+mod tune;
 mod vm;
 
 pub use sources::checkout;

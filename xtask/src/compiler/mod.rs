@@ -15,6 +15,7 @@ mod rejection;
 mod routes;
 mod schema;
 mod summary;
+mod values;
 
 use std::path::PathBuf;
 

@@ -105,6 +105,24 @@ impl Blueprint {
         Ok(spec)
     }
 
+    /// The setting of `key` of `operator`. Where several functions have it, the active one's comes first.
+    pub fn get(&self, operator: &str, key: &str) -> Result<Setting, Refusal> {
+        if key == FUNCTION {
+            return Ok(self.nodes[self.functions_of(operator)?[0].0].function().about.name.into());
+        }
+        let targets = self.targets(operator, key)?;
+        let active = targets.iter().find(|target| target.function == self.nodes[target.node].settings.active);
+        let Target { node, function, spec } = active.unwrap_or(&targets[0]);
+        let entry = self.nodes[*node].settings.values[*function].entry(spec.name);
+        Ok(entry.map_or_else(|| spec.default_setting(), |(_, setting)| setting.clone()))
+    }
+
+    /// The names of the functions that `operator` can be switched among.
+    pub fn alternatives(&self, operator: &str) -> Vec<&'static str> {
+        let node = self.nodes.iter().find(|node| node.operator == operator);
+        node.iter().flat_map(|node| &node.functions).map(|function| function.about.name).collect()
+    }
+
     /// Changes every copy of a value, or none.
     fn edit(
         &mut self,

@@ -9,10 +9,14 @@ use std::{
 
 use lenslet_core::{Error, Setup, Value};
 
-/// Where the sink's `file` is, or `None` if the run has no output folder. `suffix` ends the default name.
+/// A sink whose `file` is this writes nothing.
+pub(super) const OFF: &str = "off";
+
+/// Where the sink's `file` is, or `None` if that is "off" or the run has no output folder. `suffix` ends the default name.
 pub(super) fn destination(setup: &Setup<'_>, file: &Value<String>, suffix: &str) -> Option<PathBuf> {
     let folder = Path::new(setup.run.out.as_ref()?);
     Some(match setup.values.get(file) {
+        OFF => return None,
         "" => folder.join(format!("{}{suffix}", setup.name)),
         name => folder.join(name),
     })

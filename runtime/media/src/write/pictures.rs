@@ -75,7 +75,7 @@ impl<T: Picture> Sink for Pictures<T> {
 
     fn open(setup: &Setup<'_>) -> Result<Option<Self>, Error> {
         let name = setup.values.get(&FILE);
-        let kind = if name.is_empty() { Some(Kind::Png) } else { Kind::of_name(Path::new(name)) };
+        let kind = if matches!(name, "" | disk::OFF) { Some(Kind::Png) } else { Kind::of_name(Path::new(name)) };
         let kind =
             kind.ok_or_else(|| Error::input(format!("`file` cannot be \"{name}\"; end it in .png, .jpg or .pnm")))?;
         let Some(path) = disk::destination(setup, &FILE, "/{frame}.png") else { return Ok(None) };
