@@ -40,6 +40,7 @@ mod export;
 mod firmware;
 mod preview;
 mod screen;
+mod tune;
 
 pub mod operators;
 pub mod payload;

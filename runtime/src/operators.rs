@@ -10,9 +10,9 @@ pub use lenslet_operators::{
     foreground::{Blobs, Codebook},
     lines::{ClusterLines, Confidence, Edges, MeanLines, Segments},
     relay::{Counter, Pass},
-    road::{ActivityWindow, Pairs, Perspective, RankByCoverage, RankByDensity},
+    road::{ActivityWindow, Contrast, Pairs, Perspective, RankByCoverage, RankByDensity},
     superpixels::{ColourMerge, Slic},
     window::{Clip, Max, Mean, MeanFrame, Min, RateLimit, SlidingWindow, When},
 };
 
-pub use crate::{camera::Camera, preview::Preview};
+pub use crate::{camera::Camera, preview::Preview, tune::Tune};

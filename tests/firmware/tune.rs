@@ -11,7 +11,7 @@ use lenslet_kernels::Size;
 use lenslet_operators::demo::Traffic;
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::runs::Site;
+use crate::runs::{Site, build};
 
 /// Scores a run by how many segments it found.
 const COUNT: &str = r#"tr -cd '[{' < "$LENSLET_OUT/results.jsonl" | wc -c"#;
@@ -125,4 +125,21 @@ fn mistakes_are_named_and_nothing_is_written() {
         assert!(code == Some(2) && printed.contains(says), "{flags}: {printed}");
     }
     assert_eq!(fs::read_dir(site.path("")).unwrap().count(), 2);
+}
+
+#[test]
+fn the_shipped_online_tuner_scores_its_trials_and_remembers_them() {
+    let (program, site) = (build("configs/road-tuned.toml"), Site::new());
+    site.write(
+        "quick.toml",
+        "tuner = { settle = 2, samples = 10, trials = 6 }\nactivity.half_life = 1\nvideo.file = 'off'",
+    );
+    let run = |frames| site.run(&program, &format!("--lockstep --settings quick.toml --state state --frames {frames}"));
+    let best = |messages: String| messages.lines().find(|line| line.contains("the best of 6 trials")).map(String::from);
+    assert!(best(run(450)).is_some());
+    assert_eq!(site.stats()["allocations_after_start"], 0);
+    let findings = site.lines("state/tuner.tuning.json")[0]["findings"].take();
+    assert_eq!(findings[0]["values"], serde_json::json!([6.0, 2.0, 100.0]));
+    assert!(findings[0]["score"].as_f64() > Some(0.3) && findings[0]["score"] != findings[1]["score"], "{findings}");
+    assert!(best(run(2)).is_some());
 }

@@ -87,6 +87,8 @@ pub(super) fn catalogue() -> Vec<Entry> {
         entry!(reduce ActivityWindow),
         entry!(map RankByCoverage),
         entry!(map RankByDensity),
+        entry!(map Contrast),
+        entry!(sink Tune),
         entry!(map Overlay),
         entry!(map DrawLines),
         entry!(map DrawLabels),

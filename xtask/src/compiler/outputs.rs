@@ -12,6 +12,7 @@ use super::{
 };
 
 const FILE: &str = "file";
+const OFF: &str = "off";
 const STDOUT: &str = "stdout";
 
 /// The sinks whose `file` is a name in the output folder.
@@ -29,7 +30,7 @@ pub(super) fn add_prefix(keys: &mut DeTable<'_>, prefix: &str) {
     if keys.contains_key(FILE)
         && function.is_some_and(|function| writers().contains(&function))
         && let Some(DeValue::String(name)) = keys.get_mut(FILE).map(|file| file.get_mut())
-        && !name.is_empty()
+        && !matches!(&**name, "" | OFF)
         && !name.starts_with('/')
     {
         let (folders, rest) = name.split_at(name.len() - name.trim_start_matches("../").trim_start_matches("./").len());
@@ -45,7 +46,7 @@ pub(super) fn check(operators: &[Written<'_>]) -> Result<(), Mistake> {
             operator.values.iter().find(|(key, _)| *key.get_ref() == FILE && writers.contains(function.get_ref()));
         let (file, span) = match file.and_then(|(_, file)| Some((file.get_ref().as_str()?, file.span()))) {
             _ if *function.get_ref() == STDOUT => (None, function.span()),
-            Some((name, span)) if !name.is_empty() => (Some(Path::new(name)), span),
+            Some((name, span)) if !matches!(name, "" | OFF) => (Some(Path::new(name)), span),
             _ => continue,
         };
         if let Some((_, first)) = taken.iter().find(|(other, _)| *other == file) {

@@ -5,16 +5,16 @@ use lenslet_core::Blueprint;
 use super::{Pipeline, lower::Assignment};
 
 impl Pipeline {
-    /// Its graph, with the config's values.
+    /// Its graph as it was written, with the config's values.
     pub(crate) fn blueprint(&self) -> Blueprint {
-        let mut nodes: Vec<_> = self.plan.nodes().collect();
-        nodes.sort_by_key(|&(index, ..)| index);
-        Blueprint { nodes: nodes.into_iter().map(|(_, node, _)| node.clone()).collect() }
+        let mut nodes = self.plan.written();
+        nodes.sort_by_key(|&(index, _)| index);
+        Blueprint { nodes: nodes.into_iter().map(|(_, node)| node.clone()).collect() }
     }
 
     /// Each `OPERATOR.KEY` that the config gives a range, once for each node of the operator.
     pub(crate) fn ranged_values(&self) -> Vec<String> {
-        let ranged = self.plan.nodes().flat_map(|(index, node, _)| {
+        let ranged = self.plan.written().into_iter().flat_map(|(index, node)| {
             let ranges =
                 self.origins[index].assignments.iter().filter(|(_, made)| matches!(made, Assignment::Range(_)));
             ranges.map(|(key, _)| format!("{}.{key}", node.operator))

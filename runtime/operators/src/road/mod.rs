@@ -6,6 +6,7 @@
 mod activity;
 mod area;
 mod borders;
+mod contrast;
 mod coverage;
 mod density;
 mod grid;
@@ -23,6 +24,7 @@ mod vanishing;
 mod view;
 
 pub use activity::{Activity, ActivityWindow};
+pub use contrast::Contrast;
 pub use coverage::RankByCoverage;
 pub use density::RankByDensity;
 pub use pairs::{Pair, Pairs, Perspective};
