@@ -34,7 +34,7 @@ fn text(site: &Site, name: &str) -> String {
 }
 
 #[test]
-fn labels_bring_a_blind_pipeline_back_to_the_road() {
+fn labels_mend_a_poor_setting_and_the_rest_of_its_file_stays() {
     let site = Site::new();
     site.write("labels.json", serde_json::to_vec(&Traffic::new(Size::new(320, 240), 0).road()).unwrap());
     site.write("site.toml", "# Pole 7\n[foreground]\ntolerance = 100\n\n[news]\nlabel = 'street'\n");
@@ -43,11 +43,15 @@ fn labels_bring_a_blind_pipeline_back_to_the_road() {
         let output = tune(&site, "configs/road.toml", &format!("{flags} 0")).output().unwrap();
         String::from_utf8(output.stdout).unwrap().trim().parse::<f64>().unwrap()
     };
-    assert!(score() < 0.6);
+    let before = score();
     let (code, printed) =
         attempt(&mut tune(&site, "configs/road.toml", &format!("{flags} 5 --value foreground.tolerance")));
     assert!(code == Some(0) && printed.contains("(was 100)"), "{printed}");
-    assert!(score() > 0.8 && printed.contains(&format!("to {:.4}", score())), "{printed}");
+    let after = score();
+    assert!(
+        after > 0.95 && after > before && printed.contains(&format!("from {before:.4} to {after:.4}")),
+        "{printed}"
+    );
     let settings = text(&site, "site.toml");
     assert!(
         settings.starts_with("# Pole 7\n") && settings.ends_with("100\n\n[news]\nlabel = 'street'\n"),
