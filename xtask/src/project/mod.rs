@@ -35,8 +35,7 @@ const HOST_MAIN: &str = "\
 use xtask::exported;
 
 fn main() -> std::process::ExitCode {
-    // If this is not found, src/lib.rs lacks `lenslet::export!(map NAME, ..);`.
-    xtask::project::host(own::lenslet_exports!())
+    xtask::project::host(own::lenslet_exports!()) // Made by `lenslet::export!(map NAME);` in src/lib.rs.
 }
 ";
 
@@ -57,7 +56,7 @@ pub(crate) fn hosted() -> Option<&'static Project> {
 /// The `main` of a host program.
 pub fn host(exports: compiler::Exports) -> std::process::ExitCode {
     crate::cli::conclude(|| {
-        let project = Project::around(crate::checkout())?.context("this program's project has gone")?;
+        let project = Project::around(&crate::checkout().with_file_name("."))?.context("this program's project has gone")?;
         exports.install()?;
         // A schema is a convenience, and a project that cannot be written can still be checked.
         drop(sources::update(&project.root.join(SCHEMA), compiler::schema()));

@@ -36,6 +36,8 @@ pub(crate) fn trial() -> Result<()> {
     commit_working_tree(&repository)?;
     let mut install = command(Path::new("cargo"), work.path());
     install.args(["install", "--locked", "--debug", "--git", &format!("file://{}", repository.display())]);
+    // The host program has the same dependencies as the tool, so they are built once for both.
+    install.arg("--target-dir").arg(builds.join("firmware/host"));
     let installed = process::run(install.arg("--root").arg(&root));
     let copies = remove_cargo_copies(&name)?;
     installed?;
