@@ -1,6 +1,6 @@
 //! Whatever the compiler accepts must also pass rustc, and run.
 
-use crate::runs::{Site, build};
+use crate::runs::{EVERYTHING, Site};
 
 #[test]
 fn every_function_and_form_builds_and_runs() {
@@ -9,9 +9,9 @@ fn every_function_and_form_builds_and_runs() {
     let functions = reference.lines().filter_map(|line| line.strip_prefix("## ")).filter(|name| *name != "Routing");
     functions.for_each(|name| assert!(config.contains(&format!("\"{name}\"")), "everything.toml lacks `{name}`"));
 
-    let (program, site) = (build("tests/firmware/programs/everything.toml"), Site::new());
+    let site = Site::new();
     for flags in ["--frames 12", "--frames 12 --lockstep", "--frames 12 --cores 0"] {
-        site.run(&program, flags);
+        site.run(&EVERYTHING, flags);
         let stats = site.stats();
         assert!(stats["operators"].as_array().unwrap().iter().all(|operator| operator["count"] != 0), "{stats:#}");
         assert_eq!(
@@ -28,6 +28,6 @@ fn every_function_and_form_builds_and_runs() {
         assert_eq!(["least", "still"].map(|name| site.operator(name)["count"].clone()), [12, 2]);
         assert!(site.path("out/frames/000011.png").exists() && site.path("out/masks/000011.png").exists());
     }
-    let (code, message) = site.attempt(&program, "--input demo:traffic");
+    let (code, message) = site.attempt(&EVERYTHING, "--input demo:traffic");
     assert!(code == Some(2) && message.contains("say which"), "{message}");
 }

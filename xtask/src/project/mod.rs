@@ -56,7 +56,8 @@ pub(crate) fn hosted() -> Option<&'static Project> {
 /// The `main` of a host program.
 pub fn host(exports: compiler::Exports) -> std::process::ExitCode {
     crate::cli::conclude(|| {
-        let project = Project::around(&crate::checkout().with_file_name("."))?.context("this program's project has gone")?;
+        let project =
+            Project::around(&crate::checkout().with_file_name("."))?.context("this program's project has gone")?;
         exports.install()?;
         // A schema is a convenience, and a project that cannot be written can still be checked.
         drop(sources::update(&project.root.join(SCHEMA), compiler::schema()));
