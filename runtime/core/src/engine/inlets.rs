@@ -23,6 +23,8 @@ pub(super) struct Inlet {
     /// `None` once the stage has finished.
     receiver: Option<Receiver>,
     role: Role,
+    /// The first port with the same tuples.
+    twin: usize,
     /// Whether its stream keeps to the clock, and so must not be held up.
     hurried: bool,
     /// Whether `mark` is that of a tuple that is not yet used up.
@@ -87,9 +89,9 @@ impl Inlets {
         Self { ports: Vec::new(), payloads: Vec::new(), lead: 0, pairing, joined: Mark::default() }
     }
 
-    pub(super) fn add(&mut self, receiver: Receiver, role: Role, hurried: bool, unpaired: Drops) {
+    pub(super) fn add(&mut self, receiver: Receiver, role: Role, twin: usize, hurried: bool, unpaired: Drops) {
         let (receiver, mark) = (Some(receiver), Mark::default());
-        self.ports.push(Inlet { receiver, role, hurried, has_head: false, mark, unpaired });
+        self.ports.push(Inlet { receiver, role, twin, hurried, has_head: false, mark, unpaired });
         self.payloads.push(None);
         self.lead = self.ports.iter().position(|port| port.role == Role::Drives).unwrap_or(0);
     }
@@ -182,14 +184,14 @@ impl Inlets {
 
     /// A bit for each port whose tuple is behind another's. The tolerance is only for tuples of separate sources.
     fn old_ports(&self) -> u32 {
-        let is_behind = |one: &Mark, other: &Mark| match self.pairing {
-            Pairing::Time(tolerance) if one.source != other.source => {
-                u128::from(other.time_ns.saturating_sub(one.time_ns)) > tolerance.as_nanos()
+        let is_behind = |one: &Inlet, other: &Inlet| match self.pairing {
+            Pairing::Time(tolerance) if one.twin != other.twin => {
+                u128::from(other.mark.time_ns.saturating_sub(one.mark.time_ns)) > tolerance.as_nanos()
             }
-            _ => one.position(Pairing::Sequence) < other.position(Pairing::Sequence),
+            _ => one.mark.position(Pairing::Sequence) < other.mark.position(Pairing::Sequence),
         };
         let heads = || self.ports.iter().enumerate().filter(|(_, port)| port.has_head);
-        let old = heads().filter(|(_, one)| heads().any(|(_, other)| is_behind(&one.mark, &other.mark)));
+        let old = heads().filter(|(_, one)| heads().any(|(_, other)| is_behind(one, other)));
         old.fold(0, |bits, (index, _)| bits | 1 << index)
     }
 

@@ -38,6 +38,7 @@ struct Link {
     carriage: Carriage,
     reason: Reason,
     role: Role,
+    twin: usize,
     hurried: bool,
     carries_gaps: bool,
     outlives_reader: bool,
@@ -49,6 +50,7 @@ impl Link {
         carriage: Carriage::KeepNewest,
         reason: Reason::Stale,
         role: Role::Drives,
+        twin: 0,
         hurried: true,
         carries_gaps: true,
         outlives_reader: false,
@@ -190,6 +192,7 @@ impl<'a> Wiring<'a> {
             carriage,
             reason,
             role,
+            twin: self.plan.flow.numbered[reader].twins[port],
             hurried,
             carries_gaps: matches!(edge.policy, Policy::Each(_)),
             outlives_reader,
@@ -208,8 +211,8 @@ impl<'a> Wiring<'a> {
         let (from, to) = (self.seat_at(writer).stage.last_name().into(), self.seat_at(reader).stage.own.name.clone());
         let drops = Drops { from, to, reason: link.reason, count: 0 };
         let unpaired = Drops { reason: Reason::Unpaired, ..drops.clone() };
-        let Link { branch, role, hurried, carries_gaps, outlives_reader, .. } = *link;
-        self.seat_at(reader).stage.inlets.add(receiver, role, hurried, unpaired);
+        let Link { branch, role, twin, hurried, carries_gaps, outlives_reader, .. } = *link;
+        self.seat_at(reader).stage.inlets.add(receiver, role, twin, hurried, unpaired);
         let seat = self.seat_at(writer);
         seat.stage.outlets.0.push(Outlet { sender: Some(sender), branch, carries_gaps, outlives_reader, drops });
         if writer.lane == reader.lane && role == Role::Drives && writer.seat < reader.seat {

@@ -31,6 +31,8 @@ pub(crate) struct Numbered {
     pub(crate) pairing: Pairing,
     /// Whether the node counts them from 0.
     pub(crate) afresh: bool,
+    /// By port: the first port with the same tuples.
+    pub(crate) twins: Vec<usize>,
     numbering: Numbering,
     /// The filters and scatters that they came through, each with the branch taken.
     branches: Vec<(usize, usize)>,
@@ -73,10 +75,12 @@ impl Blueprint {
 impl Walk<'_> {
     fn visit(&mut self, index: usize) -> Result<(), Problem> {
         let (node, mut strands) = (&self.graph.nodes[index], Vec::<Strand>::new());
+        let mut twins: Vec<_> = (0..node.inputs.len()).collect();
         for (port, edge) in self.graph.feeds(index) {
             let numbering = self.arriving(index, port, edge);
-            if strands.iter().all(|strand| strand.numbering != numbering) {
-                strands.push(Strand { port, numbering });
+            match strands.iter().find(|strand| strand.numbering == numbering) {
+                Some(strand) => twins[port] = strand.port,
+                None => strands.push(Strand { port, numbering }),
             }
         }
         let waits_by_time = strands.len() > 1 && !node.is(Kind::Add);
@@ -105,7 +109,7 @@ impl Walk<'_> {
             (numbering.changed_at, branches) = (Some((index, None)), Vec::new());
         }
         let pairing = if waits_by_time { Pairing::Time(node.tolerance) } else { Pairing::Sequence };
-        self.numbered[index] = Numbered { pairing, afresh, numbering, branches };
+        self.numbered[index] = Numbered { pairing, afresh, twins, numbering, branches };
         Ok(())
     }
 
