@@ -9,6 +9,7 @@ mod package;
 use std::{
     env, fs, io,
     path::{self, Path, PathBuf},
+    process::Command,
 };
 
 use anyhow::{Context, Result};
@@ -24,8 +25,17 @@ use crate::{
 };
 
 /// Crates that handle no pixels and no tuples. Optimised for size, they also build sooner.
-const COLD: [&str; 8] =
-    ["clap_builder", "console", "indicatif", "lenslet", "lenslet-settings", "toml", "toml_parser", "winnow"];
+const COLD: [&str; 9] = [
+    "clap_builder",
+    "console",
+    "indicatif",
+    "lenslet",
+    "lenslet-boards",
+    "lenslet-settings",
+    "toml",
+    "toml_parser",
+    "winnow",
+];
 
 /// How to build.
 #[derive(Clone, Copy, Debug, Hash)]
@@ -67,11 +77,21 @@ pub fn build_source(name: &str, origin: &Path, main: &str, board: &Board, option
     let (builds, project) = (home.join("build"), project::hosted());
     let package = Package::new(&home, "firmware", name, (path::absolute(origin)?, cameras));
     package.write(main, &tables(cameras, project), project).context("cannot write the firmware's package")?;
-    let mut cargo = toolchain::cargo("build", target)?;
+    let mut cargo = toolchain::cargo("rustc", target)?;
     cargo.arg("--release").arg("--manifest-path").arg(package.manifest()).arg("--target-dir").arg(&builds);
+    if *target == host && libc_reads_packed_relocations() {
+        cargo.args(["--", "-Clink-arg=-Wl,-z,pack-relative-relocs"]);
+    }
     // Standard output may be the firmware's stream.
     process::run(cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).stdout(io::stderr()))?;
     Ok(builds.join(target).join("release").join(package.name))
+}
+
+/// They save about 150 kB, but a program that has them crashes at start with a glibc before 2.36.
+fn libc_reads_packed_relocations() -> bool {
+    let version = process::answer(Command::new("getconf").arg("GNU_LIBC_VERSION")).unwrap_or_default();
+    let minor = version.strip_prefix("glibc 2.").and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
+    minor.is_some_and(|minor| minor >= 36)
 }
 
 /// The end of a firmware's manifest.
