@@ -15,7 +15,7 @@ use crate::screen;
 
 const COLUMNS: Value<usize> = Value::whole("columns", 96, [16, 400], "The widest that it is drawn, in characters");
 
-/// Of the viewer's own clock: a terminal cannot follow a file that is read at full speed.
+/// Between pictures, on the viewer's own clock: a terminal cannot follow a file that is read at full speed.
 const INTERVAL: Duration = Duration::from_millis(100);
 /// Left free for the log and the progress.
 const SPARE_ROWS: usize = 4;
@@ -46,9 +46,9 @@ impl Sink for Preview {
         if self.shown.is_none_or(|shown| shown.elapsed() >= INTERVAL)
             && let Some(Size { width, height }) = terminal_size()
         {
-            self.shown = Some(Instant::now());
             let room = Size::new((width - 1).min(cx.get(&COLUMNS)), 2 * (height - SPARE_ROWS));
-            screen::show_picture(characters(frame.rgb(), frame.size().shrunk_to(room), self.true_colour));
+            screen::show_picture(&characters(frame.rgb(), frame.size().shrunk_to(room), self.true_colour));
+            self.shown = Some(Instant::now());
         }
         Ok(())
     }

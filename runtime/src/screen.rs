@@ -1,19 +1,37 @@
-//! Standard error, shared by the log, the progress bar and the preview, so that none garbles another.
+//! Standard error, shared by the log, the preview below it and the progress bar below that.
 
 use std::{
     io::{self, Write},
-    sync::LazyLock,
+    sync::{
+        LazyLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 use indicatif::{ProgressBar, ProgressStyle};
 use log::Level;
 
-/// Draws nothing unless standard error is a terminal. Its message is the preview.
+/// Draws nothing unless standard error is a terminal. Suspending it is also what keeps writers apart.
 static BAR: LazyLock<ProgressBar> = LazyLock::new(|| ProgressBar::no_length().with_style(style("{pos} frames")));
+/// The height of the picture, while it is the last thing that was written.
+static PICTURE_ROWS: AtomicUsize = AtomicUsize::new(0);
 
-fn style(progress: &str) -> ProgressStyle {
-    let style = ProgressStyle::with_template(&format!("{{msg}}{progress}"));
-    style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ")
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ")
+}
+
+/// Writes `text` where the picture was. It is a picture itself if it has `rows`.
+fn write(text: &str, rows: usize) {
+    BAR.suspend(|| {
+        let text = match PICTURE_ROWS.swap(rows, Relaxed) {
+            0 => text.into(),
+            // Drawing over the old picture, and not erasing it first, avoids flicker.
+            old if old == rows => format!("\x1b[{old}F{text}"),
+            old => format!("\x1b[{old}F\x1b[J{text}"),
+        };
+        // With standard error gone there is nobody to tell.
+        drop(io::stderr().write_all(text.as_bytes()));
+    });
 }
 
 pub(crate) fn print(level: Level, line: &str) {
@@ -22,8 +40,7 @@ pub(crate) fn print(level: Level, line: &str) {
         Level::Warn => "warning: ",
         _ => "",
     };
-    // With standard error gone there is nobody to tell.
-    BAR.suspend(|| drop(io::stderr().write_all(format!("{prefix}{line}\n").as_bytes())));
+    write(&format!("{prefix}{line}\n"), 0);
 }
 
 /// Makes the count of frames a bar.
@@ -36,14 +53,13 @@ pub(crate) fn show_progress(frames: u64) {
     BAR.set_position(frames);
 }
 
-/// Shows `lines`, each with its line end, above the progress.
-pub(crate) fn show_picture(lines: String) {
-    BAR.set_message(lines);
+/// Shows `lines`, each with its line end, in place of the last ones.
+pub(crate) fn show_picture(lines: &str) {
+    write(lines, lines.lines().count());
 }
 
 /// Removes the progress, and leaves the last picture in view.
 pub(crate) fn finish() {
-    let picture = BAR.message();
     BAR.finish_and_clear();
-    drop(io::stderr().write_all(picture.as_bytes()));
+    PICTURE_ROWS.store(0, Relaxed);
 }
