@@ -10,7 +10,7 @@ use std::{
 };
 
 use lenslet::{About, Context, Graph, Map, Needs, Outcome, Shape, Value, Values, operators::*, payload::Frame};
-use lenslet_boards::host::Host;
+use lenslet_boards::host::{Cpus, Host};
 use lenslet_core::Platform;
 
 const AS_FIRMWARE: &str = "LENSLET_BENCH_FIRMWARE";
@@ -95,12 +95,22 @@ fn paced_run(burden_us: f64) -> (f64, f64) {
     (sum("side", "/compute_us/mean"), sum("out", "/latency_us/p50"))
 }
 
+/// A core that has slept is slow to start, which would flatter the cases whose branch never lets it sleep.
+fn keep_core_awake() {
+    Cpus::claim(Some(&[0]), true).unwrap();
+    rustix::process::nice(19).unwrap();
+    loop {
+        hint::black_box((0..10_000u64).map(hint::black_box).sum::<u64>());
+    }
+}
+
 fn main() -> ExitCode {
     if env::var_os(AS_FIRMWARE).is_some() {
         return lenslet::run(road());
     }
     println!("idle: {:.3}% of a core", 100.0 * idle_share());
 
+    thread::spawn(keep_core_awake);
     // The cases take turns, so that a drift of the machine reaches all of them.
     let (slowdowns, (usual_us, _)) = ([1.0, 100.0, 1000.0], paced_run(0.0));
     let rounds = [(); 3].map(|()| slowdowns.map(|times| paced_run(usual_us * (times - 1.0))));

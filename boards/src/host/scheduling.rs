@@ -34,7 +34,7 @@ impl Cpus {
     }
 
     /// Makes the calling thread one of `place`.
-    pub(super) fn enter(&self, place: Place) -> Result<(), Error> {
+    pub(super) fn enter(&self, place: Place, thread_core: Option<usize>) -> Result<(), Error> {
         if let Place::Background(_) = place
             && let Err(error) = system::lower_priority()
         {
@@ -42,7 +42,7 @@ impl Cpus {
         }
         match place {
             Place::Main(core) | Place::Background(core) => self.pin(&self.numbers[core..=core]),
-            Place::Thread => Ok(()),
+            Place::Thread => thread_core.map_or(Ok(()), |core| self.pin(&self.numbers[core..=core])),
         }
     }
 

@@ -78,7 +78,7 @@ fn spawn(lane: Lane, cpus: Cpus, ended: impl FnOnce(Result<Report, Error>) + Sen
     let run = move || {
         task.get_or_init(Task::current);
         PULSE.with(|own| drop(own.set(pulse.clone())));
-        cpus.enter(lane.place)?;
+        cpus.enter(lane.place, lane.thread_core)?;
         if lane.place != Place::Thread {
             logger::defer_this_thread();
         }

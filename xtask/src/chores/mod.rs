@@ -14,12 +14,16 @@ const WITHOUT_OS: [&str; 3] = ["-plenslet-kernels", "-plenslet-core", "-plenslet
 
 pub(crate) fn test(arguments: &[OsString]) -> Result<()> {
     if let Err(error) = tools::FFMPEG.ensure() {
-        eprintln!("warning: {error:#}; the tests that need it will say that they are skipped");
+        eprintln!("warning: {error:#}; the tests that need it are skipped");
     }
     let mut cargo = process::cargo();
     // Each test runs in the folder of its own crate.
     if let Some(data) = std::env::var_os("LENSLET_DATA").filter(|data| !data.is_empty()) {
         cargo.env("LENSLET_DATA", std::path::absolute(data)?);
+    } else {
+        // The tests say so too, but the harness shows that only with `--show-output`.
+        eprintln!("warning: LENSLET_DATA is not set; the tests on real footage are skipped");
+        cargo.env_remove("LENSLET_DATA");
     }
     run(cargo.args(["test", "--workspace"]).args(arguments))
 }

@@ -43,6 +43,8 @@ pub struct Lane {
     pub name: String,
     /// Its core counts among those of the run, from 0.
     pub place: Place,
+    /// For [`Place::Thread`], the core that it is to stay on.
+    pub thread_core: Option<usize>,
     /// For whoever watches over it.
     pub pulse: Arc<Pulse>,
     /// Writers come before their readers.

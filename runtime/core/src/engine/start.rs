@@ -51,6 +51,10 @@ pub fn start(plan: &Plan, run: &Run, cores: usize, platform: &Arc<dyn Platform>)
         };
         let has_entrance = node.is(Kind::Source) && own.live && !run.lockstep && plan.needs_entrance(index);
         wiring.seat(index, &mut opened[index], places[index], has_entrance.then_some(in_lane));
+        // A source's `core` is for the operators that follow it.
+        if places[index] == Place::Thread && node.core.is_some() && !node.is(Kind::Source) {
+            wiring.pin(index, core);
+        }
     }
     Ok(wiring.finish())
 }

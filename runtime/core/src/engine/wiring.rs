@@ -108,6 +108,11 @@ impl<'a> Wiring<'a> {
         self.seated[index] = Seated { own, exit, live, skipped, ..self.seated[index] };
     }
 
+    /// Pins the thread of the node `index`, which has been seated in one of its own.
+    pub(super) fn pin(&mut self, index: usize, core: usize) {
+        self.lanes[self.seated[index].own.lane].thread_core = Some(core);
+    }
+
     pub(super) fn finish(mut self) -> Started {
         for &index in &self.plan.flow.order {
             let (inputs, reader) = (&self.plan.blueprint.nodes[index].inputs, self.seated[index]);
@@ -161,7 +166,7 @@ impl<'a> Wiring<'a> {
                 lockstep: self.run.lockstep,
                 pulse: pulse.clone(),
             };
-            lanes.push(Lane { name, place, pulse, seats: vec![], around, error: None });
+            lanes.push(Lane { name, place, thread_core: None, pulse, seats: vec![], around, error: None });
         }
         lanes[lane].seats.push(Seat { stage, followers: Vec::new(), ended: false });
         Address { lane, seat: lanes[lane].seats.len() - 1 }

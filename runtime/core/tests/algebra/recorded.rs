@@ -150,3 +150,13 @@ fn a_tuple_that_never_leaves_a_loop_is_dropped_and_counted() {
         assert_eq!((figures(&report, "done").count, figures(&report, "again").overflows), (1002, 1));
     }
 }
+
+#[test]
+fn a_thread_is_pinned_only_to_a_core_that_was_asked_for() {
+    let (mut graph, numbers) = numbers(1);
+    graph.sink::<Collect>("pinned", numbers).set("probe", Probe::new().id).core(3);
+    Probe::sink(&mut graph, "free", numbers);
+    let running = begin(graph, Mode::Cores(2));
+    assert_eq!(running.pinned, [("pinned".into(), 1)]);
+    running.end();
+}

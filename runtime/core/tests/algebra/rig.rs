@@ -53,6 +53,7 @@ pub(crate) struct Running {
     pub(crate) control: Control,
     pub(crate) blueprint: Blueprint,
     pub(crate) places: Vec<Place>,
+    pub(crate) pinned: Vec<(String, usize)>,
     pub(crate) stop: Stop,
     plan: Plan,
     threads: Vec<JoinHandle<Report>>,
@@ -67,8 +68,9 @@ pub(crate) fn begin(graph: Graph, mode: Mode) -> Running {
     let platform: Arc<dyn Platform> = Arc::new(Threads(Instant::now()));
     let Started { lanes, control, .. } = start(&plan, &run, cores, &platform).unwrap();
     let places = lanes.iter().map(|lane| lane.place).collect();
+    let pinned = lanes.iter().filter_map(|lane| Some((lane.name.clone(), lane.thread_core?))).collect();
     let threads = lanes.into_iter().map(|lane| thread::spawn(|| lane.run())).collect();
-    Running { control, blueprint, places, stop: run.stop, plan, threads }
+    Running { control, blueprint, places, pinned, stop: run.stop, plan, threads }
 }
 
 impl Running {
