@@ -99,7 +99,13 @@ mod system {
 
     pub(super) fn lower_priority() -> io::Result<()> {
         // On Linux each thread has a nice value of its own.
-        Ok(rustix::process::setpriority_process(Some(gettid()), 19)?)
+        rustix::process::setpriority_process(Some(gettid()), 19)?;
+        // However nice, an ordinary thread may take the CPU as it wakes. A batch thread never does.
+        // SAFETY: all zeros is a valid `sched_param`, and the call only reads it.
+        match unsafe { libc::sched_setscheduler(0, libc::SCHED_BATCH, &std::mem::zeroed()) } {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        }
     }
 
     pub(super) fn thread_id() -> Option<i32> {
