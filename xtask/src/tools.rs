@@ -62,7 +62,8 @@ impl Tool {
         let (packages, purpose) = (self.packages.join(" "), self.purpose);
         if let Some(apt) = apt() {
             eprintln!("Installing {packages}, needed {purpose}");
-            process::run(apt().arg("update"))?;
+            // The lists at hand may still do, so only the installation decides.
+            drop(process::run(apt().arg("update")));
             process::run(
                 apt().args(["install", "--yes", "--no-install-recommends", "--no-remove"]).args(self.packages),
             )?;
@@ -86,13 +87,15 @@ fn apt() -> Option<impl Fn() -> Command> {
     })
 }
 
-/// Looks where distributions put it.
+/// Looks where distributions put it, and for its own headers, without which it cannot read the kernel's.
 fn has_libclang() -> bool {
     let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let named =
         |path: &Path, start: &str| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(start));
     let versioned = entries(Path::new("/usr/lib")).filter(|path| named(path, "llvm")).map(|path| path.join("lib"));
-    let mut folders = versioned.chain(["/usr/lib", "/usr/lib64", "/usr/local/lib"].map(Into::into));
+    let folders: Vec<_> = versioned.chain(["/usr/lib", "/usr/lib64", "/usr/local/lib"].map(Into::into)).collect();
+    let has_library = folders.iter().any(|folder| entries(folder).any(|path| named(&path, "libclang.so")));
+    let mut versions = folders.iter().flat_map(|folder| entries(&folder.join("clang")).collect::<Vec<_>>());
     env::var_os("LIBCLANG_PATH").is_some()
-        || folders.any(|folder| entries(&folder).any(|path| named(&path, "libclang.so")))
+        || (has_library && versions.any(|path| path.join("include/stddef.h").exists()))
 }
