@@ -17,6 +17,11 @@ pub use slic::Slic;
 /// The most regions that 16-bit labels tell apart.
 const MAX_COUNT: usize = u16::MAX as usize;
 
+fn check_arguments(picture: crate::Size, labels: crate::Size, count: usize) {
+    assert_eq!(picture, labels, "the picture and its labels differ in size");
+    assert!((1..=MAX_COUNT).contains(&count), "the count is not from 1 to {MAX_COUNT}");
+}
+
 /// The mean, rounded up: one instruction on every vector level.
 #[inline(always)]
 fn mean(one: u8, other: u8) -> u8 {

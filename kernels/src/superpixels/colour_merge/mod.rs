@@ -13,7 +13,7 @@ mod patches;
 mod smooth;
 
 use self::{cells::Cells, graph::Graph, smooth::Brightness};
-use super::{MAX_COUNT, runs::Runs};
+use super::{check_arguments, runs::Runs};
 use crate::{PlaneMut, Rgb, Simd, Size, scratch::Scratch, simd::vectorised};
 
 /// Superpixels of any shape and size, whose borders are the picture's strongest edges.
@@ -45,8 +45,7 @@ impl ColourMerge {
     ///
     /// Panics if `labels` differs in size, `count` is not from 1 to 65,535, or `scratch` is too small.
     pub fn segment(self, simd: Simd, picture: Rgb<'_>, mut labels: PlaneMut<'_, u16>, scratch: &mut [u8]) -> usize {
-        assert_eq!(picture.size(), labels.size(), "the picture and its labels differ in size");
-        assert!((1..=MAX_COUNT).contains(&self.count), "the count is not from 1 to {MAX_COUNT}");
+        check_arguments(picture.size(), labels.size(), self.count);
         if picture.size().area() == 0 {
             return 0;
         }

@@ -10,7 +10,7 @@ mod grid;
 mod reference;
 
 use self::{centres::Claims, colours::Colours, grid::Grid};
-use super::MAX_COUNT;
+use super::check_arguments;
 use crate::{PlaneMut, Rgb, Simd, Size, scratch::Scratch, simd::vectorised};
 
 /// Compact superpixels of about one size.
@@ -36,8 +36,7 @@ impl Slic {
     ///
     /// Panics if `labels` differs in size, `count` is not from 1 to 65,535, or `scratch` is too small.
     pub fn segment(self, simd: Simd, picture: Rgb<'_>, mut labels: PlaneMut<'_, u16>, scratch: &mut [u8]) -> usize {
-        assert_eq!(picture.size(), labels.size(), "the picture and its labels differ in size");
-        assert!((1..=MAX_COUNT).contains(&self.count), "the count is not from 1 to {MAX_COUNT}");
+        check_arguments(picture.size(), labels.size(), self.count);
         if picture.size().area() == 0 {
             return 0;
         }
