@@ -24,7 +24,10 @@ pub mod components;
 pub mod contours;
 pub mod convert;
 pub mod edges;
+pub mod flow;
 pub mod foreground;
+pub mod remap;
+pub mod stereo;
 pub mod superpixels;
 
 pub use geometry::{Point, Segment};

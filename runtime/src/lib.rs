@@ -40,6 +40,8 @@ mod export;
 mod firmware;
 mod preview;
 mod screen;
+mod stereo;
+mod traffic;
 mod tune;
 
 pub mod operators;
@@ -48,7 +50,7 @@ pub mod payload;
 pub use firmware::run;
 pub use lenslet_boards::host::Allocator;
 pub use lenslet_core::{
-    About, Binding, Context, Error, Filter, Graph, Header, Held, Input, Inputs, Knob, Map, Needs, Operator, Outcome,
-    Pace, Partition, Payload, Reading, Reduce, Run, Setting, Setup, Shape, Sink, Source, Stop, Stream, Streams, Value,
-    Values,
+    About, Binding, Context, Error, Figure, Filter, Graph, Header, Held, Input, Inputs, Knob, Map, Needs, Operator,
+    Outcome, Pace, Partition, Payload, Reading, Reduce, Run, Setting, Setup, Shape, Sink, Source, Stop, Stream,
+    Streams, Value, Values,
 };

@@ -1,18 +1,23 @@
 //! The functions that a config can `use`. `docs/operators.md` lists their ports and values.
 
 pub use lenslet_core::Rounds;
-pub use lenslet_media::write::{JsonLines, Pictures, StdoutJson, StdoutPictures, Video};
+pub use lenslet_media::write::{JsonLines, Pictures, StdoutJson, StdoutPictures, Video, records::*};
 pub use lenslet_operators::{
     announce::Announce,
+    clustering::*,
+    components::*,
     control::{Budget, Count, Hold},
     convert::Convert,
     draw::{DrawLabels, DrawLines, Overlay},
-    foreground::{Blobs, Codebook},
+    flow::*,
+    foreground::*,
     lines::{ClusterLines, Confidence, Edges, MeanLines, Segments},
     relay::{Counter, Pass},
     road::{ActivityWindow, Contrast, Pairs, Perspective, RankByCoverage, RankByDensity},
-    superpixels::{ColourMerge, Slic},
+    stereo::*,
+    superpixels::*,
+    traffic::*,
     window::{Clip, Max, Mean, MeanFrame, Min, RateLimit, SlidingWindow, When},
 };
 
-pub use crate::{camera::Camera, preview::Preview, tune::Tune};
+pub use crate::{camera::Camera, preview::Preview, stereo::*, traffic::*, tune::Tune};

@@ -4,7 +4,7 @@ pub use lenslet_kernels::{Plane, PlaneMut, Point, Rgb, RgbMut, Segment, Size};
 pub use lenslet_operators::{
     foreground::Blob,
     lines::Line,
-    payload::{Frame, Item, Labels, List, Mask, Raster, Window},
+    payload::{Disparity, Floats, Flow, Frame, Item, Labels, List, Mask, Raster, WideLabels, Window},
     road::Regions,
     window::Quantity,
 };

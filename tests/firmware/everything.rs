@@ -4,10 +4,13 @@ use crate::runs::{EVERYTHING, Site};
 
 #[test]
 fn every_function_and_form_builds_and_runs() {
-    let config = include_str!("programs/everything.toml");
+    let files =
+        ["configs", "tests/firmware/programs"].map(|folder| std::fs::read_dir(xtask::checkout().join(folder)).unwrap());
+    let configs: String =
+        files.into_iter().flatten().filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok()).collect();
     let reference = xtask::compiler::reference();
     let functions = reference.lines().filter_map(|line| line.strip_prefix("## ")).filter(|name| *name != "Routing");
-    functions.for_each(|name| assert!(config.contains(&format!("\"{name}\"")), "everything.toml lacks `{name}`"));
+    functions.for_each(|name| assert!(configs.contains(&format!("\"{name}\"")), "no config uses `{name}`"));
 
     let site = Site::new();
     for flags in ["--frames 12", "--frames 12 --lockstep", "--frames 12 --cores 0"] {

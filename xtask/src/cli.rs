@@ -13,11 +13,12 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use lenslet_settings::Document;
 
 use crate::{
+    bench,
     board::Board,
     chores,
     compiler::{self, Format, Pipeline, Profile, Rejection},
     firmware::{self, Options},
-    process, project, sources, speedup, tune, vm,
+    label, process, project, sources, speedup, tune, vm,
 };
 
 const CONFIG: &str = "pipeline.toml";
@@ -85,6 +86,14 @@ enum Verb {
     Schema,
     /// List this machine's cameras, with their modes, their controls and a line for a config
     Cameras,
+    /// Label the connected components of a .npy volume, which may be larger than memory
+    Label(label::Command),
+    /// Time every kernel at each vector level and size, beside its peers
+    #[command(hide = sources::are_carried())]
+    Bench(bench::Command),
+    /// Lint and type-check the benchmarks' Python
+    #[command(hide = true)]
+    LintPython,
     /// Run the tests, after installing the programs that they need
     #[command(hide = sources::are_carried())]
     Test {
@@ -111,6 +120,8 @@ enum Trial {
     Cameras,
     /// A traffic clip through v4l2loopback, in a virtual machine, which must give the road that the file gives
     Loopback,
+    /// Labelling a volume of 10^10 cells in little memory, and chunks on two cores
+    Components,
     /// What the planner gains from a second core, and how well it predicts that
     Planner,
     /// Install the tool from a git URL, delete the repository, then make a project and run it
@@ -164,7 +175,9 @@ pub(crate) fn conclude(work: impl FnOnce() -> Result<()>) -> ExitCode {
 impl Verb {
     fn perform(self) -> Result<()> {
         match self {
-            Self::Test { .. } | Self::Cross | Self::Trial { .. } if sources::are_carried() => {
+            Self::Test { .. } | Self::Cross | Self::Bench(_) | Self::LintPython | Self::Trial { .. }
+                if sources::are_carried() =>
+            {
                 Err(lenslet::Error::input("this tests Lenslet itself; run it with `cargo xtask` in a checkout").into())
             }
             Self::New { name } => print(&project::create(&name)?),
@@ -187,17 +200,21 @@ impl Verb {
             Self::Trial { trial, quick } => match trial {
                 Trial::Cameras => vm::Trial::Cameras.run(quick),
                 Trial::Loopback => vm::Trial::Loopback.run(quick),
+                Trial::Components => label::trial(quick),
                 Trial::Planner => speedup::trial(quick),
                 Trial::Install => project::trial(),
             },
             Self::Test { arguments } => chores::test(&arguments),
+            Self::Label(command) => command.run(),
+            Self::Bench(command) => command.run(),
+            Self::LintPython => bench::lint_python(),
             Self::Cross => chores::cross(),
         }
     }
 }
 
 /// A reader that leaves early, such as `head`, is no failure.
-fn print(text: &str) -> Result<()> {
+pub(crate) fn print(text: &str) -> Result<()> {
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot print"),
         _ => Ok(()),

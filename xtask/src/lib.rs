@@ -1,10 +1,12 @@
 //! The plan compiler and the commands of the `lenslet` tool. Internal to Lenslet.
 
+mod bench;
 pub mod board;
 mod chores;
 pub mod cli;
 pub mod compiler;
 pub mod firmware;
+mod label;
 mod process;
 pub mod project;
 mod sources;

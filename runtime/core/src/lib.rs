@@ -32,4 +32,4 @@ pub use payload::{Payload, PayloadType, Shape};
 pub use stats::{Drops, OperatorReport, Reason, Report, Summary};
 pub use sync::Parker;
 pub use tuple::Header;
-pub use value::{Binding, Domain, FromSetting, Setting, Value, ValueError, ValueSpec, Values};
+pub use value::{Binding, Domain, Figure, FromSetting, MAX_FIGURES, Setting, Value, ValueError, ValueSpec, Values};

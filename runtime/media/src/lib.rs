@@ -3,6 +3,7 @@
 mod ffmpeg;
 mod picture;
 
+pub mod calibration;
 pub mod read;
 pub mod write;
 

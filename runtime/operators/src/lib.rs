@@ -13,16 +13,21 @@ mod simd;
 mod testing;
 
 pub mod announce;
+pub mod clustering;
+pub mod components;
 pub mod control;
 pub mod convert;
 pub mod demo;
 pub mod draw;
+pub mod flow;
 pub mod foreground;
 pub mod lines;
 pub mod payload;
 pub mod relay;
 pub mod road;
+pub mod stereo;
 pub mod superpixels;
+pub mod traffic;
 pub mod tuner;
 pub mod window;
 

@@ -85,6 +85,11 @@ fn calls(node: &Node, origin: &Origin, inputs: &[String]) -> Vec<String> {
         Assignment::Range(range) => format!("range({key:?}, {})", numbers(range)),
         Assignment::Set(Setting::Number(number)) => format!("set({key:?}, {})", numbers(&[*number])),
         Assignment::Set(Setting::Numbers(list)) => format!("set({key:?}, [{}])", numbers(list)),
+        Assignment::Set(Setting::Points(points)) => format!("set({key:?}, lenslet::Setting::points(&{points}))"),
+        Assignment::Set(Setting::Figures(figures)) => {
+            let each: Vec<_> = figures.iter().map(|one| format!("({:?}, &{:?})", one.name(), one.points())).collect();
+            format!("set({key:?}, lenslet::Setting::figures(&[{}]))", each.join(", "))
+        }
         Assignment::Set(other) => format!("set({key:?}, {other})"),
     }));
     calls

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lenslet_core::{Binding, Blueprint, Edge, Kind, Node, PayloadType, Problem, Refusal, Setting, Site};
+use lenslet_core::{Binding, Blueprint, Domain, Edge, Kind, Node, PayloadType, Problem, Refusal, Setting, Site};
 use lenslet_settings::{Mistake, setting, suggest};
 use toml::de::DeValue;
 
@@ -82,12 +82,19 @@ pub(super) fn lower(operators: &[Written<'_>], files: &Files) -> Result<Lowered,
     // What hands payloads on gives the type that it reads.
     let type_among = |outputs: &[Option<PayloadType>], route: &Route| outputs[first_upstream(route, &Kind::hands_on)?];
     let mut outputs: Vec<_> = exits.iter().map(|exit| exit.and_then(|(_, function)| function.output)).collect();
-    for &index in &working {
-        // What a window gives depends on what it reads, which is never another window.
-        let read = routes[index].first().and_then(|route| type_among(&outputs, route));
-        let overloads = overloads(&catalogue, &operators[index].uses[0])?;
-        if let Some(entry) = overloads.iter().find(|entry| entry.function.inputs.first() == read.as_ref()) {
-            outputs[index] = entry.last().output;
+    // What an overloaded function gives depends on what it reads, which may be written after it.
+    for _ in &working {
+        let before = outputs.clone();
+        for &index in &working {
+            let types: Vec<_> = routes[index].iter().map(|route| type_among(&outputs, route)).collect();
+            if let Some(entry) =
+                overloads(&catalogue, &operators[index].uses[0])?.iter().find(|entry| entry.reads(&types))
+            {
+                outputs[index] = entry.last().output;
+            }
+        }
+        if outputs == before {
+            break;
         }
     }
     let type_of = |route: &Route| type_among(&outputs, route);
@@ -164,8 +171,10 @@ fn overloads<'a>(catalogue: &'a [Entry], name: &Word<'_>) -> Result<Vec<&'a Entr
 
 /// The overload for inputs of `types`. Where there is no choice to make, the core's check reports a mismatch.
 fn choose(overloads: &[&Entry], types: &[Option<PayloadType>], routes: &[Route]) -> Result<Entry, Mistake> {
-    let fits = |entry: &&&Entry| entry.function.inputs.iter().copied().map(Some).eq(types.iter().copied());
-    match (overloads.iter().find(fits), overloads, types) {
+    let same_ports: Vec<_> =
+        overloads.iter().copied().filter(|entry| entry.function.inputs.len() == types.len()).collect();
+    let overloads = if same_ports.is_empty() { overloads } else { &same_ports };
+    match (overloads.iter().find(|entry| entry.reads(types)), overloads, types) {
         (Some(&entry), ..) => Ok(entry.clone()),
         (None, [first, _, ..], [Some(given)]) => {
             let readable: Vec<_> = overloads.iter().map(|entry| entry.function.inputs[0].name).collect();
@@ -246,7 +255,9 @@ impl Assigner<'_> {
             Mistake::refused(key_span, refusal)
         })?;
         let mut plain = Some(value);
-        if let DeValue::Table(parts) = value.get_ref() {
+        if let DeValue::Table(parts) = value.get_ref()
+            && !matches!(spec.domain, Domain::Figures(_))
+        {
             parse::check_keys(parts, &format!("the table of `{key}`"), &["value", "min", "max"])?;
             let bound = |name, usual| parts.get(name).map_or(Ok(usual), |bound| parse::number(bound, &spec));
             let range = [bound("min", spec.range[0])?, bound("max", spec.range[1])?];

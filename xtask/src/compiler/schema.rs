@@ -104,6 +104,8 @@ fn value(spec: &ValueSpec) -> Json {
         Domain::Size(_) => list("integer", 2),
         Domain::Rectangle(_) => list("number", 4),
         Domain::Text(_) | Domain::Path(_) => json!({ "type": "string" }),
+        Domain::Points([_, most]) => json!({ "type": "array", "items": list("number", 2), "maxItems": most }),
+        Domain::Figures(_) => json!({ "type": ["object", "array"] }),
         // A choice such as "180" may be written as a number.
         Domain::Choice(words) => {
             let numbers = words.iter().filter_map(|word| word.parse::<i64>().ok()).map(Json::from);

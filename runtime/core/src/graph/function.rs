@@ -115,7 +115,10 @@ impl Function {
             output: Some(PayloadType::of::<F::Output>()),
             fills_gaps: <F::Input<'static>>::TAKE_GAPS,
             needs: F::needs,
-            open: |setup, inputs| Ok(Instance::Work(Box::new(Reducing(F::new(setup.values, inputs))))),
+            open: |setup, inputs| {
+                let mut function = F::new(setup.values, inputs);
+                function.prepare(setup).map(|()| Instance::Work(Box::new(Reducing(function))))
+            },
         }
     }
 

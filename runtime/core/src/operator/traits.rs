@@ -50,6 +50,11 @@ pub trait Reduce: Send + 'static {
     /// Claims all of its memory.
     fn new(values: &Values, inputs: &[Shape]) -> Self;
 
+    /// Called once, at start, where it may read files and refuse values that do not go together.
+    fn prepare(&mut self, _setup: &Setup<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Forgets everything, without allocating. Called when its operator is switched to it, and after the end.
     fn reset(&mut self);
 

@@ -1,7 +1,9 @@
 //! What a value is set to.
 
-use alloc::string::String;
+use alloc::{string::String, vec::Vec};
 use core::fmt;
+
+use super::figure::{Figure, Figures, Points};
 
 /// The most numbers in a list. Lists are inline, so that changing one in a lane touches no heap.
 const MAX_NUMBERS: usize = 8;
@@ -18,6 +20,10 @@ pub enum Setting {
     Numbers(Numbers),
     /// Text, a path, or one of a value's choices.
     Text(String),
+    /// Positions.
+    Points(Points),
+    /// Named lines or polygons.
+    Figures(Figures),
 }
 
 /// The numbers of a [`Setting::Numbers`].
@@ -38,6 +44,18 @@ impl Setting {
         heapless::Vec::from_slice(numbers).ok().map(|numbers| Self::Numbers(Numbers(numbers)))
     }
 
+    /// Positions, each x then y.
+    pub fn points(points: &[[f32; 2]]) -> Self {
+        Self::Points(Points(points.into()))
+    }
+
+    /// Lines or polygons, each with its name.
+    pub fn figures(figures: &[(&str, &[[f32; 2]])]) -> Self {
+        let figure =
+            |&(name, points): &(&str, &[[f32; 2]])| Figure { name: name.into(), points: Points(points.into()) };
+        Self::Figures(Figures(figures.iter().map(figure).collect()))
+    }
+
     /// Text stays in the memory that it has, if that is enough.
     pub(super) fn overwrite(&mut self, new: &Self) {
         match (self, new) {
@@ -55,13 +73,15 @@ impl Setting {
     }
 }
 
-/// As TOML, which is also Rust.
+/// As TOML.
 impl fmt::Display for Setting {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Flag(flag) => write!(formatter, "{flag}"),
             Self::Number(number) => write!(formatter, "{number}"),
             Self::Text(text) => write!(formatter, "{text:?}"),
+            Self::Points(points) => points.fmt(formatter),
+            Self::Figures(figures) => figures.fmt(formatter),
             Self::Numbers(numbers) => {
                 formatter.write_str("[")?;
                 for (index, number) in numbers.iter().enumerate() {
@@ -134,4 +154,6 @@ from_setting! {
     [usize; 2] => [usize; 2]: |setting| setting.array().map(|number| number as usize);
     [f32; 4] => [f32; 4]: |setting| setting.array().map(|number| number as f32);
     String => &'a str: |setting| if let Setting::Text(text) = setting { text } else { "" };
+    Vec<[f32; 2]> => &'a [[f32; 2]]: |setting| if let Setting::Points(points) = setting { points } else { &[] };
+    Vec<Figure> => &'a [Figure]: |setting| if let Setting::Figures(figures) = setting { figures } else { &[] };
 }

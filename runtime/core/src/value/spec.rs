@@ -1,9 +1,11 @@
 //! Declaring a value.
 
-use alloc::string::String;
+use alloc::{string::String, vec::Vec};
 use core::marker::PhantomData;
 
-use crate::Setting;
+use crate::{Figure, Setting};
+
+const MAX_CORNERS: usize = 64;
 
 /// When a value can last be changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +40,10 @@ pub enum Domain {
     Path(&'static str),
     /// One of these words. The first is the default.
     Choice(&'static [&'static str]),
+    /// No positions, which is the default, or from the first number of them to the second.
+    Points([usize; 2]),
+    /// Named figures, none by default, each with from the first number of points to the second.
+    Figures([usize; 2]),
 }
 
 /// A value's declaration, without its Rust type.
@@ -70,13 +76,15 @@ impl ValueSpec {
             Domain::Rectangle(rectangle) => rectangle.into(),
             Domain::Text(text) | Domain::Path(text) => text.into(),
             Domain::Choice(choices) => choices[0].into(),
+            Domain::Points(_) => Setting::points(&[]),
+            Domain::Figures(_) => Setting::figures(&[]),
         }
     }
 }
 
 /// A value of an operator, declared as a constant and read with [`Context::get`](crate::Context::get).
 ///
-/// Numbers, flags, rectangles and choices are live, text and paths are fixed at start, and sizes at build.
+/// Numbers, flags, geometry and choices are live, text and paths are fixed at start, and sizes at build.
 ///
 /// ```
 /// # use lenslet_core::{About, Value};
@@ -168,5 +176,30 @@ impl Value<String> {
     pub const fn choice(name: &'static str, choices: &'static [&'static str], help: &'static str) -> Self {
         assert!(!choices.is_empty(), "a choice needs a default");
         Self::new(name, Domain::Choice(choices), [0.0; 2], Binding::Live, help)
+    }
+}
+
+impl Value<Vec<[f32; 2]>> {
+    /// `[[x, y], ...]`: from `min` to `max` positions in fractions of the frame, or none, which is the default.
+    pub const fn points(name: &'static str, [min, max]: [usize; 2], help: &'static str) -> Self {
+        Self::new(name, Domain::Points([min, max]), [0.0, 1.0], Binding::Live, help)
+    }
+
+    /// Gives its numbers another range, for positions that are not in the frame.
+    #[must_use]
+    pub const fn within(self, range: [f64; 2]) -> Self {
+        Self(ValueSpec { range, ..self.0 }, PhantomData)
+    }
+}
+
+impl Value<Vec<Figure>> {
+    /// `{ name = [[x, y], [x, y]] }`: up to 64 lines, in fractions of the frame.
+    pub const fn lines(name: &'static str, help: &'static str) -> Self {
+        Self::new(name, Domain::Figures([2, 2]), [0.0, 1.0], Binding::Live, help)
+    }
+
+    /// `{ name = [[x, y], ...] }`: up to 64 polygons of up to 64 corners, in fractions of the frame.
+    pub const fn polygons(name: &'static str, help: &'static str) -> Self {
+        Self::new(name, Domain::Figures([3, MAX_CORNERS]), [0.0, 1.0], Binding::Live, help)
     }
 }

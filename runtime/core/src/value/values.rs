@@ -4,7 +4,7 @@ use alloc::{borrow::ToOwned, format, string::String, vec::Vec};
 use core::fmt;
 
 use super::FromSetting;
-use crate::{About, Binding, Domain, Setting, Value, ValueSpec};
+use crate::{About, Binding, Domain, MAX_FIGURES, Setting, Value, ValueSpec};
 
 /// Why a setting was refused.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -148,6 +148,10 @@ impl ValueSpec {
     pub fn expectation(&self) -> String {
         let ([min, max], space) = (self.range, if self.unit.is_empty() { "" } else { " " });
         let range = format!("from {min} to {max}{space}{}", self.unit);
+        let points = |[min, max]: [usize; 2]| {
+            let count = if min == max { format!("{min}") } else { format!("{min} to {max}") };
+            format!("{count} different points, each number {range}")
+        };
         match self.domain {
             Domain::Flag(_) => "true or false".into(),
             Domain::Whole(_) => format!("a whole number {range}"),
@@ -157,6 +161,8 @@ impl ValueSpec {
             Domain::Rectangle(_) => "[left, top, width, height] in fractions, inside the frame".into(),
             Domain::Text(_) | Domain::Path(_) => "text in quotes".into(),
             Domain::Choice(choices) => format!("one of \"{}\"", choices.join("\", \"")),
+            Domain::Points(count) => format!("[[x, y], ...] with {}", points(count)),
+            Domain::Figures(count) => format!("{{ name = [[x, y], ...] }} with {}", points(count)),
         }
     }
 
@@ -176,6 +182,19 @@ impl ValueSpec {
                 numbers.iter().all(within) && matches!(numbers[..], [x, y, w, h] if spans(x, w) && spans(y, h))
             }
             (Domain::Choice(choices), Setting::Text(word)) => choices.contains(&word.as_str()),
+            (Domain::Points(count), Setting::Points(points)) => points.is_empty() || points.fit(count, self.range),
+            (Domain::Figures(_), Setting::Figures(figures)) if figures.len() > MAX_FIGURES => {
+                let cause = format!("`{}` has {} figures", self.name, figures.len());
+                return Err(ValueError { cause, remedy: format!("give at most {MAX_FIGURES}") });
+            }
+            (Domain::Figures(count), Setting::Figures(figures)) => {
+                if let Some(figure) = figures.iter().find(|figure| !figure.is_well_named()) {
+                    let cause = format!("{:?} cannot be a name in `{}`", figure.name(), self.name);
+                    let remedy = "use up to 32 small letters, digits and `_`, and begin with a letter".into();
+                    return Err(ValueError { cause, remedy });
+                }
+                figures.iter().all(|figure| figure.points.fit(count, self.range))
+            }
             _ => false,
         };
         if fits {

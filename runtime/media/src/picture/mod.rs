@@ -4,6 +4,7 @@ mod encode;
 mod jpeg;
 mod png;
 mod pnm;
+mod raster;
 
 use std::path::Path;
 
@@ -16,6 +17,8 @@ use lenslet_operators::payload::{RawFrame, RawLayout};
 
 pub(crate) use encode::Packed;
 pub use jpeg::decode_jpeg;
+#[allow(unused_imports)]
+pub(crate) use raster::{Samples, npy_header};
 
 /// A file format for pictures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +30,11 @@ pub(crate) enum Kind {
 
 impl Kind {
     pub(crate) fn of_name(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+        Self::of_extension(path.extension()?.to_str()?)
+    }
+
+    pub(crate) fn of_extension(extension: &str) -> Option<Self> {
+        match extension.to_ascii_lowercase().as_str() {
             "png" => Some(Self::Png),
             "jpg" | "jpeg" | "jpe" | "jfif" => Some(Self::Jpeg),
             "pnm" | "ppm" | "pgm" | "pbm" => Some(Self::Pnm),

@@ -2,14 +2,17 @@
 
 mod disk;
 mod json_lines;
+mod picture;
 mod pictures;
+pub mod records;
 mod stdout;
 mod video;
 
 use lenslet_core::Value;
 
 pub use json_lines::JsonLines;
-pub use pictures::{Picture, Pictures};
+pub use picture::Picture;
+pub use pictures::Pictures;
 pub use stdout::{StdoutJson, StdoutPictures};
 pub use video::Video;
 

@@ -1,4 +1,4 @@
-//! Frames and masks as picture files.
+//! Frames and rasters as picture files.
 
 use std::{
     fs,
@@ -8,50 +8,28 @@ use std::{
     time::Duration,
 };
 
-use lenslet_core::{About, Context, Error, Needs, Payload, Setup, Shape, Sink, Value, Values};
-use lenslet_operators::payload::{Frame, Mask, bound};
+use lenslet_core::{About, Context, Error, Needs, Setup, Shape, Sink, Value, Values};
+use lenslet_operators::payload::bound;
 
 use super::{
     QUALITY,
     disk::{self, Floor, unwritable},
+    picture::{Copied, Picture},
 };
-use crate::picture::{Kind, Packed};
+use crate::picture::Kind;
 
 const NUMBER: &str = "{frame}";
 const FILE: Value<String> = Value::text(
     "file",
     "",
-    "A .png, .jpg or .pnm name. With {frame} in it each is kept, else only the latest; OPERATOR/{frame}.png if empty",
+    "Its extension chooses the format. With {frame} in it each is kept, else only the latest; OPERATOR/{frame} if empty",
 );
 const INTERVAL: Value<f32> =
     Value::number("interval", 0.0, [0.0, 86_400.0], "The time between pictures; 0 writes every frame").unit("s");
 
-/// What [`Pictures`] can write: a [`Frame`], or a [`Mask`] as white on black.
-pub trait Picture: Payload {
-    #[doc(hidden)]
-    fn copy_to(&self, copy: &mut Copied);
-}
-
-/// Keeps [`Packed`] out of the public interface.
-#[derive(Default)]
-pub struct Copied(Packed);
-
-impl Picture for Frame {
-    fn copy_to(&self, copy: &mut Copied) {
-        copy.0.copy_frame(self);
-    }
-}
-
-impl Picture for Mask {
-    fn copy_to(&self, copy: &mut Copied) {
-        copy.0.copy_mask(self);
-    }
-}
-
 /// Writes numbered pictures, or keeps one snapshot up to date. No file is ever seen half written.
 pub struct Pictures<T> {
     pattern: String,
-    kind: Kind,
     picture: Copied,
     encoded: Vec<u8>,
     floor: Floor,
@@ -75,14 +53,17 @@ impl<T: Picture> Sink for Pictures<T> {
 
     fn open(setup: &Setup<'_>) -> Result<Option<Self>, Error> {
         let name = setup.values.get(&FILE);
-        let kind = if matches!(name, "" | disk::OFF) { Some(Kind::Png) } else { Kind::of_name(Path::new(name)) };
-        let kind =
-            kind.ok_or_else(|| Error::input(format!("`file` cannot be \"{name}\"; end it in .png, .jpg or .pnm")))?;
-        let Some(path) = disk::destination(setup, &FILE, "/{frame}.png") else { return Ok(None) };
+        let extension = extension_of(name, T::EXTENSIONS).ok_or_else(|| {
+            let mut choices = T::EXTENSIONS.join(", .");
+            if let Some(last) = choices.rfind(", ") {
+                choices.replace_range(last..=last, " or");
+            }
+            Error::input(format!("`file` cannot be \"{name}\"; end it in .{choices}"))
+        })?;
+        let Some(path) = disk::destination(setup, &FILE, &format!("/{NUMBER}.{extension}")) else { return Ok(None) };
         let pictures = Self {
             pattern: path.to_string_lossy().into(),
-            kind,
-            picture: Copied::default(),
+            picture: Copied::new(extension),
             encoded: Vec::new(),
             floor: Floor::default(),
             latest_slot: None,
@@ -117,7 +98,19 @@ impl<T: Picture> Sink for Pictures<T> {
     }
 }
 
-impl<T> Pictures<T> {
+/// The one of `known` that a file of this `name` is written in.
+fn extension_of(name: &str, known: &[&'static str]) -> Option<&'static str> {
+    if matches!(name, "" | disk::OFF) {
+        return Some(known[0]);
+    }
+    let (given, kind) = (Path::new(name).extension()?, Kind::of_name(Path::new(name)));
+    known
+        .iter()
+        .copied()
+        .find(|own| given.eq_ignore_ascii_case(own) || kind.is_some() && kind == Kind::of_extension(own))
+}
+
+impl<T: Picture> Pictures<T> {
     /// Where a picture goes, and the hidden file beside it in which it is written first.
     fn paths(&self, frame: u64) -> (PathBuf, PathBuf) {
         let path = PathBuf::from(self.pattern.replace(NUMBER, &format!("{frame:06}")));
@@ -128,7 +121,7 @@ impl<T> Pictures<T> {
     fn save(&mut self, frame: u64, quality: u8) -> Result<(), Error> {
         self.unwritten = None;
         self.encoded.clear();
-        self.picture.0.encode(self.kind, quality, &mut self.encoded)?;
+        T::encode(&self.picture, quality, &mut self.encoded)?;
         let (path, draft) = self.paths(frame);
         self.store(&draft).and_then(|()| fs::rename(&draft, &path)).map_err(|error| {
             // It may never have been made.

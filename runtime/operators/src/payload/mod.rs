@@ -1,14 +1,16 @@
 //! The payloads that many operators share. One that belongs to a family of operators stands beside them.
 
+mod disparity;
 mod frame;
 mod list;
 mod raster;
 mod raw;
 mod window;
 
+pub use disparity::Disparity;
 pub use frame::Frame;
 pub use list::{Item, List};
-pub use raster::{Labels, Mask, Raster};
+pub use raster::{Floats, Flow, Labels, Mask, Raster, WideLabels};
 pub use raw::{Lease, Memory, RawFrame, RawLayout};
 pub use window::Window;
 

@@ -20,6 +20,15 @@ pub type Mask = Raster<u8>;
 /// The number of each pixel's region, from 0 and below the `items` of the stream's shape.
 pub type Labels = Raster<u16>;
 
+/// The number of each pixel's component, from 1, or 0 where there is none.
+pub type WideLabels = Raster<u32>;
+
+/// A measure at each pixel, such as depth.
+pub type Floats = Raster<f32>;
+
+/// Where each pixel of the previous frame has moved by, in pixels: x, then y.
+pub type Flow = Raster<[f32; 2]>;
+
 impl<T> Raster<T> {
     /// Its real width and height.
     pub fn size(&self) -> Size {
@@ -44,7 +53,7 @@ macro_rules! raster {
             const NAME: &'static str = $name;
 
             fn with_shape(shape: Shape) -> Self {
-                Self { data: vec![0; bound(shape).area()].into(), size: Size::default() }
+                Self { data: vec![<$sample>::default(); bound(shape).area()].into(), size: Size::default() }
             }
 
             fn heap_bytes(shape: Shape) -> usize {
@@ -56,3 +65,6 @@ macro_rules! raster {
 
 raster!(u8, "mask");
 raster!(u16, "labels");
+raster!(u32, "wide labels");
+raster!(f32, "floats");
+raster!([f32; 2], "flow");

@@ -36,6 +36,11 @@ impl Entry {
         entry
     }
 
+    /// Whether its ports are of just these `types`.
+    pub(super) fn reads(&self, types: &[Option<PayloadType>]) -> bool {
+        self.function.inputs.iter().copied().map(Some).eq(types.iter().copied())
+    }
+
     /// The function whose results the operator gives.
     pub(super) fn last(&self) -> &Function {
         self.then.as_ref().map_or(&self.function, |then| &then.function)
@@ -67,14 +72,21 @@ macro_rules! each {
     };
 }
 
-/// In the order of the reference.
+// After the macros, which they use.
+mod components;
+mod filtering;
+mod flow;
+mod foreground;
+mod stereo;
+mod superpixels;
+mod traffic;
+
+/// Entries of one name stand together.
 pub(super) fn catalogue() -> Vec<Entry> {
     let mut entries = vec![
         Entry { then: Some(Box::new(entry!(map Convert))), ..entry!(source Camera) },
         entry!(source Counter),
         entry!(map Pass),
-        entry!(map ColourMerge),
-        entry!(map Slic),
         entry!(map Segments),
         entry!(map Edges),
         entry!(reduce ClusterLines),
@@ -82,8 +94,6 @@ pub(super) fn catalogue() -> Vec<Entry> {
         entry!(map MeanLines),
         entry!(map Pairs),
         entry!(map Perspective),
-        entry!(reduce Codebook),
-        entry!(map Blobs),
         entry!(reduce ActivityWindow),
         entry!(map RankByCoverage),
         entry!(map RankByDensity),
@@ -96,7 +106,13 @@ pub(super) fn catalogue() -> Vec<Entry> {
         entry!(sink Announce),
         entry!(sink Preview),
     ];
-    entries.extend(each!(sink Pictures: Frame, Mask));
+    entries.extend(
+        [superpixels::entries, foreground::entries, components::entries, traffic::entries]
+            .iter()
+            .flat_map(|family| family()),
+    );
+    entries.extend([filtering::entries, stereo::entries, flow::entries].iter().flat_map(|family| family()));
+    entries.extend(each!(sink Pictures: Frame, Mask, Labels, WideLabels, Floats, Disparity, Flow));
     entries.extend(each!(sink JsonLines: u64, f64, List<Segment>, List<Line>, List<Pair>, List<Blob>, Regions));
     entries.extend(each!(sink JsonLines: Window<u64>, Window<f64>, Window<List<Blob>>, Window<Regions>));
     add_writers(&mut entries);
@@ -111,6 +127,8 @@ pub(super) fn catalogue() -> Vec<Entry> {
     let routing = routing.map(|function| function(PayloadType::of::<u64>()));
     entries.extend(routing.map(|function| Entry { function, rust: None, reads_any: true, then: None }));
     entries.extend(exports::functions().iter().cloned());
+    let names: Vec<_> = entries.iter().map(Entry::name).collect();
+    entries.sort_by_cached_key(|entry| names.iter().position(|name| *name == entry.name()));
     entries
 }
 

@@ -1,0 +1,5 @@
+//! Disparity from two rectified views.
+
+mod filtering;
+
+pub use filtering::*;

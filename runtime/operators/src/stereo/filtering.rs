@@ -1,0 +1,1 @@
+//! Cost-volume filtering.

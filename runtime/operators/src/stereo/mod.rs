@@ -1,0 +1,5 @@
+//! Depth from two cameras.
+
+mod filtering;
+
+pub use filtering::*;

@@ -1,0 +1,9 @@
+//! The functions for components.
+
+use lenslet::operators::*;
+
+use super::{Entry, Function};
+
+pub(super) fn entries() -> Vec<Entry> {
+    vec![]
+}

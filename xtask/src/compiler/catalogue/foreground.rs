@@ -1,0 +1,9 @@
+//! The functions for foreground.
+
+use lenslet::operators::*;
+
+use super::{Entry, Function};
+
+pub(super) fn entries() -> Vec<Entry> {
+    vec![entry!(reduce Codebook), entry!(map Blobs)]
+}
