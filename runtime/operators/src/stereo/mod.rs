@@ -1,5 +1,6 @@
 //! Depth from two cameras.
 
 mod filtering;
+mod matching;
 
 pub use filtering::*;
