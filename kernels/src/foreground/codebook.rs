@@ -7,11 +7,10 @@ use alloc::{boxed::Box, vec};
 
 use fearless_simd::prelude::*;
 
+use super::lanes::{BLOCK, apart, load, padded, towards};
 use crate::{PlaneMut, Rgb, Simd, Size, simd::vectorised};
 
 const WORDS: usize = 3;
-/// The pixels of a [`Block`]: the widest vector.
-const BLOCK: usize = 64;
 /// Credit for a step in which a word is seen. It loses 1 otherwise, so a word that is seen a fifth of the time lasts.
 const GAIN: u8 = 4;
 /// The credit at which a word is background without being the best.
@@ -88,15 +87,6 @@ const fn blocks(size: Size) -> usize {
 }
 
 #[inline(always)]
-fn padded(pixels: &[u8]) -> [u8; BLOCK] {
-    pixels.first_chunk().copied().unwrap_or_else(|| {
-        let mut block = [0; BLOCK];
-        block[..pixels.len()].copy_from_slice(pixels);
-        block
-    })
-}
-
-#[inline(always)]
 fn apply<S: fearless_simd::Simd>(
     s: S,
     blocks: &mut [Block],
@@ -129,17 +119,6 @@ fn apply<S: fearless_simd::Simd>(
     count
 }
 
-#[inline(always)]
-fn load<S: fearless_simd::Simd>(s: S, bytes: &[u8; BLOCK], at: usize) -> S::u8s {
-    S::u8s::from_slice(s, &bytes[at..at + S::u8s::LEN])
-}
-
-/// `from`, moved by at most `step` in the direction of `to`.
-#[inline(always)]
-fn towards<S: fearless_simd::Simd>(from: S::u8s, to: S::u8s, step: S::u8s) -> S::u8s {
-    to.max(from.saturating_sub(step)).min(from.saturating_add(step))
-}
-
 /// One vector of pixels, from `at` in `block`. Returns those that are not background.
 #[inline(always)]
 fn classify_and_learn<S: fearless_simd::Simd>(
@@ -162,7 +141,7 @@ fn classify_and_learn<S: fearless_simd::Simd>(
         }
         let mut distance = zero;
         for (&seen, &kept) in colour.iter().zip(&*word) {
-            distance = distance.max(seen.max(kept) - seen.min(kept));
+            distance = distance.max(apart::<S>(seen, kept));
         }
         let near = distance.simd_le(limit);
         matches[rank] = near & !known;

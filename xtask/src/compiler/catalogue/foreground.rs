@@ -5,5 +5,5 @@ use lenslet::operators::*;
 use super::{Entry, Function};
 
 pub(super) fn entries() -> Vec<Entry> {
-    vec![entry!(reduce Codebook), entry!(map Blobs)]
+    vec![entry!(reduce Foreground), entry!(reduce Codebook), entry!(map CleanMask), entry!(map Blobs)]
 }
