@@ -12,7 +12,7 @@ mod testing;
 mod tests;
 
 pub use colour_merge::ColourMerge;
-pub use slic::Slic;
+pub use slic::{Slic, SlicVideo};
 
 /// The most regions that 16-bit labels tell apart.
 const MAX_COUNT: usize = u16::MAX as usize;

@@ -98,12 +98,18 @@ impl<'a> Runs<'a> {
         for (run, parent) in (0..).zip(parents.iter_mut()) {
             *parent = run;
         }
-        let end = self.size.area() - width;
+        let (end, mut last) = (self.size.area() - width, 0);
         for first in (0..end).step_by(WORD) {
             let same = !differing(s, values, first, width) & within(first, end);
             // Two runs need joining only where they first meet.
             for place in places(same & (!(same << 1) | self.start_bits[first / WORD]), first) {
-                forest::join(parents, self.at(place), self.at(place + width));
+                let (upper, lower) = (self.at(place), self.at(place + width));
+                // Most runs meet only one above. Until then a run is alone in its tree, and no root needs finding.
+                if core::mem::replace(&mut last, lower) == lower {
+                    forest::join(parents, upper, lower);
+                } else {
+                    parents[lower as usize] = parents[upper as usize];
+                }
             }
         }
         forest::number(parents)

@@ -112,7 +112,13 @@ fn a_busy_picture_gets_the_wanted_count() {
 
 #[test]
 fn compactness_shortens_borders() {
-    let picture = Picture::blocks(Size::new(200, 150), 6, 3);
     let border = |labels: Vec<u16>| labels.windows(2).filter(|pair| pair[0] != pair[1]).count();
-    assert!(border(slic::<80>(Simd::detect(), &picture, 50)) < border(slic::<8>(Simd::detect(), &picture, 50)));
+    for seed in 0..4 {
+        // Muted, because the differences between vivid colours outweigh any compactness.
+        let vivid = Picture::blocks(Size::new(200, 150), 6, seed);
+        let picture =
+            Picture::from_fn(vivid.rgb().size(), |x, y| vivid.clamped(x as isize, y as isize).map(|value| value / 16));
+        let [round, free] = [slic::<40>, slic::<4>].map(|method| border(method(Simd::detect(), &picture, 50)));
+        assert!(5 * round < 4 * free, "{round} against {free}");
+    }
 }

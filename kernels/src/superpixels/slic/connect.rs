@@ -6,8 +6,13 @@ use core::hint::select_unpredictable;
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 
-use super::{centres::Centre, colours::Colours};
-use crate::{PlaneMut, Size, scratch::Scratch, superpixels::runs::Runs};
+use super::{colours::Colours, grid::Centre};
+use crate::{
+    PlaneMut, Size,
+    scratch::Scratch,
+    simd::vectorised,
+    superpixels::runs::{Runs, WORD, places, within},
+};
 
 /// The verdict on a stray that has no kept piece beside it.
 const UNDECIDED: u32 = u32::MAX;
@@ -29,12 +34,24 @@ pub(super) const fn scratch_bytes(size: Size, count: usize) -> usize {
         + Scratch::bytes::<u32>(size.area())
         + Scratch::bytes::<Piece>(size.area())
         + Scratch::bytes::<u32>(count)
+        + Scratch::bytes::<u16>(count)
         + Scratch::bytes::<[u16; 3]>(count)
 }
 
-/// Writes `labels` and returns how many there are. `owners` is used up.
+/// Writes `labels` and returns how many there are. `owners` is overwritten with them.
+pub(super) fn connect(
+    simd: crate::Simd,
+    owners: &mut [u16],
+    colours: &Colours<'_>,
+    centres: &[Centre],
+    mut labels: PlaneMut<'_, u16>,
+    scratch: &mut Scratch<'_>,
+) -> usize {
+    vectorised!(simd, |s| label(s, owners, colours, centres, &mut labels, scratch))
+}
+
 #[inline(always)]
-pub(super) fn connect<S: Simd>(
+fn label<S: Simd>(
     s: S,
     owners: &mut [u16],
     colours: &Colours<'_>,
@@ -74,18 +91,26 @@ fn keep_largest<'a>(
     scratch: &mut Scratch<'a>,
 ) -> &'a [[u16; 3]] {
     let (largest, colour_of_label) = (scratch.take::<u32>(centres.len()), scratch.take(centres.len()));
+    let label_of_owner = scratch.take::<u16>(centres.len());
     largest.fill(0);
     for piece in &*pieces {
         if let Some(largest) = largest.get_mut(usize::from(owners[piece.sample as usize])) {
             *largest = piece.tally.max(*largest);
         }
     }
-    let mut count = 0;
+    // A label is its centre's index, so that it lasts through a video. The last ones fill in for centres without pixels.
+    let count = largest.iter().filter(|&&area| area > 0).count();
+    let mut unused = (0..count).filter(|&owner| largest[owner] == 0);
+    for (owner, label) in label_of_owner.iter_mut().enumerate() {
+        let must_move = owner >= count && largest[owner] > 0;
+        *label = if must_move { unused.next().unwrap_or(0) } else { owner } as u16;
+    }
     for piece in pieces {
         let owner = usize::from(owners[piece.sample as usize]);
         if largest.get(owner) == Some(&piece.tally) {
-            (largest[owner], colour_of_label[count], piece.tally) = (0, centres[owner].colour, count as u32);
-            count += 1;
+            let label = label_of_owner[owner];
+            (largest[owner], colour_of_label[usize::from(label)], piece.tally) =
+                (0, centres[owner].colour, label.into());
         } else {
             piece.tally = UNDECIDED;
         }
@@ -104,11 +129,15 @@ fn place_strays(
 ) {
     let mut first = 0;
     for last in (width - 1..runs.places()).step_by(width).map(|place| runs.at(place) as usize) {
-        for pair in piece_of_run[first..=last].windows(2) {
-            let (left, right) = (pieces[pair[0] as usize].tally, pieces[pair[1] as usize].tally);
-            if (left < STRAY) != (right < STRAY) {
-                let (stray, label) = select_unpredictable(left < STRAY, (pair[1], left), (pair[0], right));
-                let stray = &mut pieces[stray as usize];
+        for start in (first..last).step_by(WORD - 1) {
+            let row = &piece_of_run[start..=last.min(start + WORD - 1)];
+            // Finding the borders as bits spares a branch that cannot be predicted.
+            let kept =
+                row.iter().rev().fold(0, |bits, &piece| bits << 1 | u64::from(pieces[piece as usize].tally < STRAY));
+            for left in places((kept ^ kept >> 1) & within(0, row.len() - 1), 0) {
+                let is_kept = (kept >> left & 1) as usize;
+                let label = pieces[row[left + 1 - is_kept] as usize].tally;
+                let stray = &mut pieces[row[left + is_kept] as usize];
                 let (own, other) = (colours.at(stray.sample as usize), colour_of_label[label as usize]);
                 let difference: u32 =
                     (0..3).map(|channel| u32::from(own[channel].abs_diff(other[channel])).pow(2)).sum();

@@ -5,7 +5,7 @@ mod slic;
 
 pub use colour_merge::ColourMerge;
 use lenslet_core::Value;
-pub use slic::Slic;
+pub use slic::{Slic, SlicVideo};
 
 const COUNT: Value<usize> = Value::whole("count", 100, [1, 2000], "The most superpixels to divide a frame into");
 
@@ -42,5 +42,18 @@ mod tests {
     fn both_work_in_their_declared_memory_at_any_size() {
         finds_the_quarters::<ColourMerge>();
         finds_the_quarters::<Slic>();
+    }
+
+    #[test]
+    fn the_video_mode_survives_any_change_of_size() {
+        let shape = Shape::picture(64, 48);
+        let (mut bench, mut frame) = (testing::reduce::<SlicVideo>(&[], &[shape]), Frame::with_shape(shape));
+        for size in [(64, 48), (1, 1), (2, 7), (31, 33), (64, 1)].map(|(width, height)| Size::new(width, height)) {
+            frame.write_grey(size);
+            for _ in 0..3 {
+                let labels = bench.reduce(&frame).unwrap().plane();
+                assert!(labels.size() == size && labels.rows().flatten().all(|&label| label < 100));
+            }
+        }
     }
 }
