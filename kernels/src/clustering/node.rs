@@ -1,6 +1,6 @@
 //! The weighted means of one node, stored by dimension so that vectors can search them.
 
-use core::array;
+use alloc::{boxed::Box, vec};
 
 use fearless_simd::{f32x8, prelude::*, u32x8};
 
@@ -11,44 +11,53 @@ const LANES: usize = 8;
 /// Where free entries lie: so far off that they are never the nearest, yet with a finite square.
 const NOWHERE: f32 = 1e17;
 
+/// A number for each entry of a node.
+pub(super) type Entries = [f32; WIDTH];
+
 #[derive(Clone, Debug)]
-pub(super) struct Node<const D: usize> {
-    pub(super) means: [[f32; WIDTH]; D],
+pub(super) struct Node {
+    /// For each dimension.
+    pub(super) means: Box<[Entries]>,
     /// Zero for a free entry.
-    pub(super) weights: [f32; WIDTH],
+    pub(super) weights: Entries,
 }
 
-#[inline(always)]
 pub(super) fn is_in_range(point: &[f32]) -> bool {
-    point.iter().all(|coordinate| coordinate.abs() < NOWHERE / 4.0)
+    point.iter().all(|coordinate| coordinate.abs() <= NOWHERE / 10.0)
 }
 
-impl<const D: usize> Node<D> {
-    pub(super) const EMPTY: Self = Self { means: [[NOWHERE; WIDTH]; D], weights: [0.0; WIDTH] };
+impl Node {
+    pub(super) fn new(dimensions: usize) -> Self {
+        Self { means: vec![[NOWHERE; WIDTH]; dimensions].into(), weights: [0.0; WIDTH] }
+    }
 
     /// The entry nearest to `point`, and the square of its distance.
     #[inline(always)]
-    pub(super) fn nearest<S: Simd>(&self, s: S, point: &[f32; D]) -> (usize, f32) {
-        let mut squares = [0.0; WIDTH];
-        for at in (0..WIDTH).step_by(LANES) {
-            let mut sum = f32x8::splat(s, 0.0);
-            for (means, &coordinate) in self.means.iter().zip(point) {
-                let difference = f32x8::from_slice(s, &means[at..at + LANES]) - coordinate;
-                sum += difference * difference;
+    pub(super) fn nearest<S: Simd>(&self, s: S, point: &[f32]) -> (usize, f32) {
+        let mut sums = [f32x8::splat(s, 0.0); WIDTH / LANES];
+        for (means, &coordinate) in self.means.iter().zip(point) {
+            for (sum, means) in sums.iter_mut().zip(means.as_chunks::<LANES>().0) {
+                let difference = f32x8::from_slice(s, means) - coordinate;
+                *sum += difference * difference;
             }
-            sum.store_slice(&mut squares[at..at + LANES]);
+        }
+        let mut squares = [0.0; WIDTH];
+        for (sum, squares) in sums.iter().zip(squares.as_chunks_mut::<LANES>().0) {
+            sum.store_slice(squares);
         }
         least(s, &squares)
     }
 
+    /// Adds a point of weight 1 to `entry`, and returns the share of its weight that it had before.
     #[inline(always)]
-    pub(super) fn add(&mut self, entry: usize, point: &[f32; D], weight: f32) {
+    pub(super) fn add(&mut self, entry: usize, point: &[f32]) -> f32 {
         let before = self.weights[entry];
-        self.weights[entry] += weight;
+        self.weights[entry] += 1.0;
         let kept = before / self.weights[entry];
         for (means, coordinate) in self.means.iter_mut().zip(point) {
             means[entry] = coordinate + (means[entry] - coordinate) * kept;
         }
+        kept
     }
 
     #[inline(always)]
@@ -57,28 +66,37 @@ impl<const D: usize> Node<D> {
         self.means.iter_mut().for_each(|means| means[entry] = NOWHERE);
     }
 
-    /// The mean and the weight of all entries, if there are any.
-    pub(super) fn total(&self) -> Option<([f32; D], f32)> {
-        let weight: f32 = self.weights.iter().sum();
-        let moment = |means: &[f32; WIDTH]| means.iter().zip(&self.weights).map(|(mean, w)| mean * w).sum::<f32>();
-        (weight > 0.0).then(|| (self.means.each_ref().map(|means| moment(means) / weight), weight))
+    /// Makes `entry` the same as in `other`.
+    pub(super) fn copy(&mut self, entry: usize, other: &Self) {
+        self.weights[entry] = other.weights[entry];
+        self.means.iter_mut().zip(&other.means).for_each(|(means, others)| means[entry] = others[entry]);
+    }
+
+    /// Gives `entry` the mean and the weight of all entries of `child`.
+    pub(super) fn sum_up(&mut self, entry: usize, child: &Self) {
+        let weight: f32 = child.weights.iter().sum();
+        self.weights[entry] = weight;
+        for (means, parts) in self.means.iter_mut().zip(&child.means) {
+            let moment = || parts.iter().zip(&child.weights).map(|(mean, weight)| mean * weight).sum::<f32>();
+            means[entry] = if weight > 0.0 { moment() / weight } else { NOWHERE };
+        }
     }
 
     /// Which entries of a full node lie beyond the middle, in the dimension of the greatest variance.
     pub(super) fn halves(&self) -> [bool; WIDTH] {
-        let offsets = self.means.map(|means| {
+        let offsets = self.means.iter().map(|means| {
             let middle = means.iter().sum::<f32>() / WIDTH as f32;
             means.map(|mean| mean - middle)
         });
-        let scatter = |offsets: &[f32; WIDTH]| offsets.iter().map(|offset| offset * offset).sum::<f32>();
-        let widest = offsets.iter().max_by(|a, b| scatter(a).total_cmp(&scatter(b)));
-        array::from_fn(|entry| widest.is_some_and(|offsets| offsets[entry] > 0.0))
+        let scatter = |offsets: &Entries| offsets.iter().map(|offset| offset * offset).sum::<f32>();
+        let widest = offsets.max_by(|a, b| scatter(a).total_cmp(&scatter(b)));
+        widest.unwrap_or_default().map(|offset| offset > 0.0)
     }
 }
 
 /// The index of the least of `values`, none of them negative, and that value. The last five bits are not compared.
 #[inline(always)]
-pub(super) fn least<S: Simd>(s: S, values: &[f32; WIDTH]) -> (usize, f32) {
+pub(super) fn least<S: Simd>(s: S, values: &Entries) -> (usize, f32) {
     let indices = u32x8::from_slice(s, &[0, 1, 2, 3, 4, 5, 6, 7]);
     let mut best = u32x8::splat(s, u32::MAX);
     for at in (0..WIDTH).step_by(LANES) {

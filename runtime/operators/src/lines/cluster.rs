@@ -2,7 +2,6 @@
 
 use lenslet_kernels::{
     Point, Segment, Size,
-    clustering::Summary,
     contours::{Axes, Spread},
 };
 use serde::Serialize;
@@ -67,11 +66,9 @@ impl Cluster {
         });
         Line { segment: Segment { start, end }, confidence, count: self.count, length: self.support / self.count }
     }
-}
 
-impl Summary for Cluster {
-    #[inline]
-    fn merge(&mut self, other: &Self) {
+    /// Takes in the segments of `other`.
+    pub(super) fn merge(&mut self, other: &Self) {
         self.count += other.count;
         self.support += other.support;
         let share = other.support / self.support;
@@ -86,8 +83,8 @@ impl Summary for Cluster {
         self.heading = [mix(self.heading[0], other.heading[0]), mix(self.heading[1], other.heading[1])];
     }
 
-    #[inline]
-    fn fade(&mut self, factor: f32) {
+    /// Multiplies the weight of every segment so far by `factor`.
+    pub(super) fn fade(&mut self, factor: f32) {
         self.count *= factor;
         self.support *= factor;
     }

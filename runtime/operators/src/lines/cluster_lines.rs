@@ -1,13 +1,16 @@
 //! Gathering segments over time by the line that they lie on.
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec, vec::Vec};
 use core::time::Duration;
 
 use lenslet_core::{About, Context, Needs, Outcome, Reduce, Shape, Value, Values};
-use lenslet_kernels::{Segment, Size, clustering::ClusTree};
+use lenslet_kernels::{
+    Segment, Size,
+    clustering::{ClusTree, Placed},
+};
 
 use super::{Cluster, unit};
-use crate::{payload::List, simd};
+use crate::{clustering::decay, payload::List, simd};
 
 const HALF_LIFE: Value<f32> =
     Value::number("half_life", 5.0, [0.1, 86_400.0], "The time after which a segment counts half").unit("s");
@@ -19,12 +22,15 @@ const ANGLE_RADIUS: f32 = 0.08;
 /// The clusters that are passed on. The rest of the tree is clutter, and newcomers yet to prove themselves.
 const STRONGEST: usize = 256;
 
-type Tree = ClusTree<4, Cluster>;
+/// Of a line's [`place`].
+const DIMENSIONS: usize = 4;
 
 /// Clusters the segments of many frames by their lines, forgets old ones, and gives the best supported clusters.
 #[derive(Debug)]
 pub struct ClusterLines {
-    tree: Tree,
+    tree: ClusTree,
+    /// For each slot of the tree.
+    clusters: Box<[Cluster]>,
     picture: Size,
     time: Duration,
     /// Room to find the strongest in. Positive floats sort as their bits do.
@@ -38,12 +44,18 @@ impl Reduce for ClusterLines {
         About::new("clustree", "Gathers the segments that keep appearing along one line").values(&[HALF_LIFE.spec()]);
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
-        Needs::output(inputs[0].with_items(STRONGEST)).state(Tree::HEAP_BYTES + Tree::CAPACITY * size_of::<u32>())
+        let slots_bytes = ClusTree::CAPACITY * (size_of::<Cluster>() + size_of::<u32>());
+        Needs::output(inputs[0].with_items(STRONGEST)).state(ClusTree::heap_bytes(DIMENSIONS) + slots_bytes)
     }
 
     fn new(_: &Values, _: &[Shape]) -> Self {
-        let supports = Vec::with_capacity(Tree::CAPACITY);
-        Self { tree: Tree::new(1.0), picture: Size::default(), time: Duration::ZERO, supports }
+        Self {
+            tree: ClusTree::new(DIMENSIONS),
+            clusters: vec![Cluster::default(); ClusTree::CAPACITY].into(),
+            picture: Size::default(),
+            time: Duration::ZERO,
+            supports: Vec::with_capacity(ClusTree::CAPACITY),
+        }
     }
 
     fn reset(&mut self) {
@@ -53,20 +65,29 @@ impl Reduce for ClusterLines {
     fn reduce(&mut self, cx: &mut Context<'_>, segments: &List<Segment>, output: &mut List<Cluster>) -> Outcome {
         let (picture, time) = (segments.picture(), cx.header().time);
         if picture == self.picture {
-            self.tree.fade(libm::exp2f(-time.saturating_sub(self.time).as_secs_f32() / cx.get(&HALF_LIFE)));
+            let factor = decay(time.saturating_sub(self.time), cx.get(&HALF_LIFE));
+            self.tree.fade(factor);
+            self.tree.clusters().for_each(|cluster| self.clusters[cluster.slot].fade(factor));
         } else {
             self.tree.clear();
         }
         (self.picture, self.time) = (picture, time);
 
         let scale = 1.0 / (OFFSET_RADIUS * unit(picture));
-        let clusters = segments.iter().filter_map(|&segment| Cluster::of(segment));
-        self.tree.insert(simd(), clusters.map(|cluster| (place(&cluster, picture, scale), cluster)));
+        let simd = simd();
+        for segment in segments.iter().filter_map(|&segment| Cluster::of(segment)) {
+            match self.tree.insert(simd, &place(&segment, picture, scale), 1.0) {
+                Some(Placed { slot, is_new: true }) => self.clusters[slot] = segment,
+                Some(Placed { slot, is_new: false }) => self.clusters[slot].merge(&segment),
+                None => {}
+            }
+        }
 
         let least = self.least_support();
         output.start(picture);
-        let stronger = self.tree.clusters().filter(|cluster| cluster.support > least);
-        let strongest = stronger.chain(self.tree.clusters().filter(|cluster| cluster.support == least));
+        let clusters = || self.tree.clusters().map(|cluster| &self.clusters[cluster.slot]);
+        let stronger = clusters().filter(|cluster| cluster.support > least);
+        let strongest = stronger.chain(clusters().filter(|cluster| cluster.support == least));
         cx.overflowed(output.extend(strongest.take(STRONGEST).copied()));
         Outcome::Ready
     }
@@ -76,7 +97,7 @@ impl ClusterLines {
     /// The support of the weakest cluster that is passed on.
     fn least_support(&mut self) -> f32 {
         self.supports.clear();
-        self.supports.extend(self.tree.clusters().map(|cluster| cluster.support.to_bits()));
+        self.supports.extend(self.tree.clusters().map(|cluster| self.clusters[cluster.slot].support.to_bits()));
         let weaker = self.supports.len().checked_sub(STRONGEST);
         weaker.map_or(0.0, |weaker| f32::from_bits(*self.supports.select_nth_unstable(weaker).1))
     }
@@ -87,7 +108,7 @@ impl ClusterLines {
 /// The usual distance and angle have a seam, where the angle wraps and the distance changes sign, and upright road
 /// edges sit on it. These four numbers have none.
 #[inline]
-fn place(segment: &Cluster, picture: Size, scale: f32) -> [f32; 4] {
+fn place(segment: &Cluster, picture: Size, scale: f32) -> [f32; DIMENSIONS] {
     let [cos, sin] = segment.heading;
     let (x, y) = (segment.centre.x - picture.width as f32 / 2.0, segment.centre.y - picture.height as f32 / 2.0);
     let foot = [(x - cos * x - sin * y) / 2.0, (y - sin * x + cos * y) / 2.0];

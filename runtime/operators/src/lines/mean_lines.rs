@@ -1,7 +1,7 @@
 //! From clusters to lines.
 
 use lenslet_core::{About, Context, Map, Needs, Outcome, Shape, Values};
-use lenslet_kernels::{Point, Segment, clustering::Summary};
+use lenslet_kernels::{Point, Segment};
 
 use super::{Line, RankedCluster, unit};
 use crate::payload::List;
