@@ -1,9 +1,13 @@
-//! The functions for superpixels.
+//! The functions for superpixels and for clustering.
 
-use lenslet::operators::*;
+use lenslet::{operators::*, payload::*};
 
 use super::{Entry, Function};
 
 pub(super) fn entries() -> Vec<Entry> {
-    vec![entry!(map ColourMerge), entry!(map Slic)]
+    let mut entries = vec![entry!(map ColourMerge), entry!(map Slic), entry!(reduce SlicVideo)];
+    entries.extend(each!(reduce ClusterPoints: Blob, Point));
+    entries.extend(each!(sink JsonLines: List<PointCluster>));
+    entries.extend(each!(map Count: PointCluster));
+    entries
 }
