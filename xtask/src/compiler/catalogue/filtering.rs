@@ -5,5 +5,5 @@ use lenslet::operators::*;
 use super::{Entry, Function};
 
 pub(super) fn entries() -> Vec<Entry> {
-    vec![]
+    vec![entry!(map AcceleratedCostFilter), entry!(map CostFilter)]
 }
