@@ -7,11 +7,17 @@ use crate::{Rgb, foreground::clean::bits::Bits};
 /// object can outvote the scene.
 const CELLS: [usize; 2] = [16, 12];
 const MIN_ANCHORS: usize = 24;
-const MIN_CONTRAST: i32 = 16;
+const MIN_CONTRAST: i32 = 14;
 /// The farthest shake, in units of a 240th of the picture's height.
-const REACH: isize = 10;
+const REACH: isize = 14;
 /// The support from which an edge is known to belong to the scene.
 const PROVEN: u8 = 12;
+/// Mean misfits: one that needs no search, one that needs no wide search, the worst that is believed, and one that
+/// means another view. Unrelated pictures give about 0.85.
+const EXACT: f32 = 0.2;
+const CLOSE: f32 = 0.4;
+const FOUND: f32 = 0.55;
+const LOST: f32 = 0.72;
 
 /// Two pixels across an edge of the background.
 #[derive(Clone, Copy)]
@@ -30,8 +36,8 @@ impl Anchor {
                 picture.row((y as usize).saturating_add_signed(shake[1]).min(picture.size().height - 1));
             (i32::from(red[x]) + 2 * i32::from(green[x]) + i32::from(blue[x])) / 4
         };
-        let error = luma(self.ends[1]) - luma(self.ends[0]) - self.contrast;
-        error.abs().min(self.contrast.abs()) as f32 / self.contrast.abs() as f32
+        let seen = luma(self.ends[1]) - luma(self.ends[0]);
+        ((seen - self.contrast).abs() as f32 / seen.abs().max(self.contrast.abs()) as f32).min(1.0)
     }
 }
 
@@ -39,14 +45,16 @@ impl Anchor {
 #[derive(Clone, Default)]
 pub(super) struct Anchors(heapless::Vec<Anchor, { CELLS[0] * CELLS[1] }>);
 
+/// The pixels in a 240th of `height`.
 fn unit(height: usize) -> usize {
     (height / 240).max(1)
 }
 
 impl Anchors {
-    /// Picks a strong edge in each cell, away from the `hidden` pixels.
-    pub(super) fn choose(&mut self, usual: &[Usual], rivals: &[Rival], hidden: &Bits<'_>) {
-        let (size, span) = (hidden.size, 2 * unit(hidden.size.height));
+    /// Picks a strong edge in each cell that is not `ignored`. One that is `hidden` now may well be in sight again soon,
+    /// but proves nothing by its absence.
+    pub(super) fn choose(&mut self, usual: &[Usual], rivals: &[Rival], hidden: &Bits<'_>, ignored: &Bits<'_>) {
+        let (size, span) = (hidden.size, 3 * unit(hidden.size.height));
         let cell = [size.width.saturating_sub(span) / CELLS[0], size.height.saturating_sub(span) / CELLS[1]];
         let luma = |[x, y]: [usize; 2]| {
             let (block, at) = place(size, x, y);
@@ -58,15 +66,16 @@ impl Anchors {
             // Cells take turns to look along their middle row and their middle column.
             let (along, corner) = ((column + row) % 2, [column * cell[0], row * cell[1]]);
             let point = |by: usize| [0, 1].map(|axis| corner[axis] + if axis == along { by } else { cell[axis] / 2 });
-            let pairs = (0..cell[along]).step_by(span / 2).map(|by| [point(by), point(by + span)]);
-            let edges = pairs
-                .filter(|[from, _]| !hidden.get(from[0], from[1]))
-                .map(|ends| (luma(ends[1]) - luma(ends[0]), ends));
+            let pairs = (0..cell[along]).step_by(span - span / 3).map(|by| [point(by), point(by + span)]);
+            let edges = pairs.map(|ends| (luma(ends[1]) - luma(ends[0]), ends));
             if let Some((contrast, ends)) =
                 edges.max_by_key(|edge| edge.0.abs()).filter(|edge| edge.0.abs() >= MIN_CONTRAST)
+                && let [x, y] = ends[0]
+                && !ignored.get(x, y)
             {
-                let (block, at) = place(size, ends[0][0], ends[0][1]);
-                let (ends, is_proven) = (ends.map(|end| end.map(|at| at as u32)), rivals[block].support[at] >= PROVEN);
+                let (block, at) = place(size, x, y);
+                let (ends, is_proven) =
+                    (ends.map(|end| end.map(|at| at as u32)), rivals[block].support[at] >= PROVEN && !hidden.get(x, y));
                 // There is room for every cell.
                 let _ = self.0.push(Anchor { ends, contrast, is_proven });
             }
@@ -90,22 +99,33 @@ impl Anchors {
                 .fold((f32::MAX, [x, y]), |best, next| if next.0 < best.0 { next } else { best })
         };
         let steady = fit([0, 0], 1);
-        if steady.0 < 0.25 {
+        if steady.0 < EXACT {
             return Some([0, 0]);
         }
         let unit = unit(picture.size().height) as isize;
-        let mut best = best_around(last, 1, 1, 1);
-        if best.0 > 0.4 {
-            let rough = best_around([0, 0], REACH, unit, self.0.len() / MIN_ANCHORS).1;
-            let far = best_around(rough, unit / 2 + 1, 1, 1);
+        let descend = |from: [isize; 2]| {
+            let mut best = fit(from, 1);
+            for _ in 0..2 * unit + 1 {
+                let next = best_around(best.1, 1, 1, 1);
+                if next.0 >= best.0 {
+                    break;
+                }
+                best = next;
+            }
+            best
+        };
+        let mut best = descend(last);
+        if best.0 > CLOSE {
+            let rough = best_around([0, 0], REACH / 2, 2 * unit, self.0.len().div_ceil(2 * MIN_ANCHORS)).1;
+            let far = descend(rough);
             best = if far.0 < best.0 { far } else { best };
         }
-        if best.0 < 0.55 && best.0 < 0.8 * steady.0 && best.1.iter().all(|by| by.abs() <= (REACH + 1) * unit) {
+        if best.0 < FOUND && best.0 < 0.8 * steady.0 && best.1.iter().all(|by| by.abs() <= (REACH + 2) * unit) {
             return Some(best.1);
         }
         let proven = self.0.iter().filter(|anchor| anchor.is_proven);
         let (count, misfit) =
             (proven.clone().count(), proven.map(|anchor| anchor.misfit(picture, [0, 0])).sum::<f32>());
-        (count < MIN_ANCHORS || best.0 < 0.55 || misfit < 0.72 * count as f32).then_some([0, 0])
+        (count < MIN_ANCHORS || best.0 < FOUND || misfit < LOST * count as f32).then_some([0, 0])
     }
 }

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::model::{Colours, Limits, Usual, View};
+use super::model::{Colours, Limits, Usual, View, colour, distances};
 use crate::{
     Simd, Size,
     foreground::{
@@ -15,6 +15,10 @@ use crate::{
 
 /// The side of the neighbourhood.
 pub(super) const SIDE: usize = 5;
+pub(super) const MAX_VOTES: u8 = 4;
+/// The votes, of a neighbourhood's 100, that make its middle foreground if it is connected to one that is sure.
+pub(super) const LIKELY: u8 = 48;
+pub(super) const SURE: u8 = 85;
 
 /// The few rows that are in work at a time, each at its number modulo their count.
 pub(super) struct Rows<'a> {
@@ -92,25 +96,24 @@ fn read<S: fearless_simd::Simd>(s: S, view: View<'_>, y: usize, usual: &[Usual],
     extend(change, view.picture.size().width);
 }
 
-/// What is above a block, the block with one more pixel on both sides, and what is below.
 #[inline(always)]
-fn surroundings<'a>(lines: &'a [&mut [u8]; 3], [above, y, below]: [usize; 3], index: usize) -> [&'a [u8]; 3] {
-    let x = (index + 1) * BLOCK;
-    [&lines[above % 3][x..][..BLOCK], &lines[y % 3][x - 1..][..BLOCK + 2], &lines[below % 3][x..][..BLOCK]]
+fn lines<'a>(lines: &'a [&mut [u8]; 3], [above, y, below]: [usize; 3]) -> [&'a [u8]; 3] {
+    [lines[above % 3], lines[y % 3], lines[below % 3]]
 }
 
 /// The greater of the differences across a pixel, sideways and downwards.
 #[inline(always)]
-fn slope<S: fearless_simd::Simd>(s: S, [above, level, below]: [&[u8]; 3], at: usize) -> S::u8s {
-    apart::<S>(load(s, level, at), load(s, level, at + 2)).max(apart::<S>(load(s, above, at), load(s, below, at)))
+fn slope<S: fearless_simd::Simd>(s: S, [above, level, below]: [&[u8]; 3], x: usize) -> S::u8s {
+    let at = BLOCK + x;
+    apart::<S>(load(s, level, at - 1), load(s, level, at + 1)).max(apart::<S>(load(s, above, at), load(s, below, at)))
 }
 
-/// One vote for exceeding `limit`, and one more for each further half of it, up to four.
+/// One vote for exceeding `limit`, and one more for each further half of it, up to [`MAX_VOTES`].
 #[inline(always)]
 fn votes<S: fearless_simd::Simd>(s: S, distance: S::u8s, limit: S::u8s) -> S::u8s {
     let (mut excess, half, one) = (distance.saturating_sub(limit), limit >> 1, S::u8s::splat(s, 1));
     let mut votes = excess.min(one);
-    for _ in 1..4 {
+    for _ in 1..MAX_VOTES {
         excess = excess.saturating_sub(half);
         votes += excess.min(one);
     }
@@ -119,39 +122,55 @@ fn votes<S: fearless_simd::Simd>(s: S, distance: S::u8s, limit: S::u8s) -> S::u8
 
 #[inline(always)]
 fn vote<S: fearless_simd::Simd>(s: S, around: [usize; 3], usual: &[Usual], limits: Limits, rows: &mut Rows<'_>) {
-    let (y, grey) = (around[1], S::u8s::splat(s, 128));
+    let (y, zero) = (around[1], S::u8s::splat(s, 0));
+    let (lumas, changes) = (lines(&rows.usual_luma, around), lines(&rows.change, around));
     let cast = rows.votes[y % SIDE].as_chunks_mut::<BLOCK>().0;
     for (index, ((seen, usual), cast)) in rows.colours[y % 2].iter().zip(usual).zip(cast).enumerate() {
-        let (usual_luma, change) =
-            (surroundings(&rows.usual_luma, around, index), surroundings(&rows.change, around, index));
         for at in (0..BLOCK).step_by(S::u8s::LEN) {
-            let [luma_limit, chroma_limit] = limits.at(s, usual, at);
-            // Shake of less than a pixel, and a codec's ringing, show at the background's edges.
-            let edge = slope(s, usual_luma, at);
-            let luma_limit = luma_limit.saturating_add(edge >> 2);
-            let chroma_limit = chroma_limit.saturating_add(edge >> 4);
-
-            let (luma, kept) = (load(s, &seen[0], at), load(s, &usual.colour[0], at));
-            let darkening = kept.saturating_sub(luma);
-            let is_shaded = darkening.simd_gt(luma_limit) & darkening.simd_le(scaled(s, kept, limits.shadow));
-            let mut tint = S::u8s::splat(s, 0);
-            for (seen, kept) in seen[1..].iter().zip(&usual.colour[1..]) {
-                let (seen, kept) = (load(s, seen, at), load(s, kept, at));
-                // Shade also draws a colour towards grey.
-                let paled =
-                    is_shaded.select(towards::<S>(kept, grey, scaled(s, apart::<S>(kept, grey), limits.shadow)), kept);
-                tint = tint.max(apart::<S>(seen, seen.max(kept.min(paled)).min(kept.max(paled))));
+            let (seen, kept, own) = (colour(s, seen, at), colour(s, &usual.colour, at), limits.at(s, usual, at));
+            let errors = distances::<S>(seen, kept);
+            let differs = errors[0].simd_gt(own[0]) | errors[1].simd_gt(own[1]);
+            let mut count = zero;
+            if differs.any_true() {
+                let slopes = [slope(s, lumas, index * BLOCK + at), slope(s, changes, index * BLOCK + at)];
+                count = differs.select(pixel_votes(s, seen, kept, own, slopes, limits.shadow), zero);
             }
-            let brightness = votes(s, apart::<S>(luma, kept), luma_limit);
-            let brightness = is_shaded.select(brightness.min(S::u8s::splat(s, 1)), brightness);
-            let texture = votes(
-                s,
-                slope(s, change, at),
-                luma_limit.saturating_add(luma_limit >> 1).saturating_add(darkening >> 2),
-            );
-            store::<S>((brightness + texture + votes(s, tint, chroma_limit)).min(S::u8s::splat(s, 4)), cast, at);
+            store::<S>(count, cast, at);
         }
     }
+}
+
+/// `edge` is the slope of the background, and `texture` that of the picture's difference from it.
+#[inline(always)]
+fn pixel_votes<S: fearless_simd::Simd>(
+    s: S,
+    seen: [S::u8s; 3],
+    kept: [S::u8s; 3],
+    [luma_limit, chroma_limit]: [S::u8s; 2],
+    [edge, texture]: [S::u8s; 2],
+    shadow: u8,
+) -> S::u8s {
+    // Shake of less than a pixel, and a codec's ringing, show at the background's edges.
+    let (luma_limit, chroma_limit) = (luma_limit.saturating_add(edge >> 3), chroma_limit.saturating_add(edge >> 4));
+    let darkening = kept[0].saturating_sub(seen[0]);
+    let is_shaded = darkening.simd_gt(luma_limit) & darkening.simd_le(scaled(s, kept[0], shadow));
+    let (grey, mut tint) = (S::u8s::splat(s, 128), S::u8s::splat(s, 0));
+    for (&seen, &kept) in seen[1..].iter().zip(&kept[1..]) {
+        // Shade also draws a colour towards grey.
+        let paled = is_shaded.select(towards::<S>(kept, grey, scaled(s, apart::<S>(kept, grey), shadow)), kept);
+        tint = tint.max(apart::<S>(seen, seen.max(kept.min(paled)).min(kept.max(paled))));
+    }
+    let brightness = votes(s, apart::<S>(seen[0], kept[0]), luma_limit);
+    let brightness = is_shaded.select(S::u8s::splat(s, 1), brightness);
+    // Shade leaves the texture as it was, so there a smaller change of it betrays an object.
+    let texture = votes(
+        s,
+        texture,
+        is_shaded.select(luma_limit.saturating_add(edge >> 2), luma_limit.saturating_add(luma_limit >> 1)),
+    );
+    // The light that is left in a shadow has another hue.
+    let chroma_limit = is_shaded.select(chroma_limit.saturating_add(darkening >> 3), chroma_limit);
+    (brightness + texture + votes(s, tint, chroma_limit)).min(S::u8s::splat(s, MAX_VOTES))
 }
 
 #[inline(always)]
@@ -176,8 +195,8 @@ fn decide<S: fearless_simd::Simd>(s: S, y: usize, size: Size, rows: &mut Rows<'_
             for column in 0..SIDE {
                 sum += load(s, columns, at + column);
             }
-            *likely |= sum.simd_ge(S::u8s::splat(s, 45)).to_bitmask() << at;
-            *sure |= sum.simd_ge(S::u8s::splat(s, 80)).to_bitmask() << at;
+            *likely |= sum.simd_ge(S::u8s::splat(s, LIKELY)).to_bitmask() << at;
+            *sure |= sum.simd_ge(S::u8s::splat(s, SURE)).to_bitmask() << at;
         }
     }
 }

@@ -4,13 +4,13 @@ use fearless_simd::prelude::*;
 
 use super::{
     clock::{SETTLED, Steps},
-    model::{Colours, Limits, Rival, Usual, View},
+    model::{Colours, Limits, Rival, Usual, View, colour, distances},
 };
 use crate::{
     Rgb, Simd,
     foreground::{
         clean::bits::Bits,
-        lanes::{BLOCK, apart, load, store, towards},
+        lanes::{BLOCK, load, store, towards},
     },
     simd::vectorised,
 };
@@ -68,17 +68,6 @@ fn learn_rows<S: fearless_simd::Simd>(
 }
 
 #[inline(always)]
-fn colour<S: fearless_simd::Simd>(s: S, colours: &Colours, at: usize) -> [S::u8s; 3] {
-    [load(s, &colours[0], at), load(s, &colours[1], at), load(s, &colours[2], at)]
-}
-
-/// The distances in luma and in chroma.
-#[inline(always)]
-fn distances<S: fearless_simd::Simd>(a: [S::u8s; 3], b: [S::u8s; 3]) -> [S::u8s; 2] {
-    [apart::<S>(a[0], b[0]), apart::<S>(a[1], b[1]).max(apart::<S>(a[2], b[2]))]
-}
-
-#[inline(always)]
 fn within_twice<S: fearless_simd::Simd>(distances: [S::u8s; 2], limits: [S::u8s; 2]) -> S::mask8s {
     distances[0].saturating_sub(limits[0]).simd_le(limits[0])
         & distances[1].saturating_sub(limits[1]).simd_le(limits[1])
@@ -104,7 +93,10 @@ fn learn_vector<S: fearless_simd::Simd>(
     let pace = is_young.select(ticks, S::u8s::splat(s, steps.beats));
 
     let ageing = age.simd_lt(settled).select(S::u8s::splat(s, steps.ageing[0]), S::u8s::splat(s, steps.ageing[1]));
-    let age = is_rival.select(age.saturating_add(ageing), age.saturating_sub(ticks));
+    // What has stopped keeps most of its age while something passes in front, but not once it has left.
+    let faded =
+        is_usual.select(age.min(settled), age).saturating_sub(S::u8s::splat(s, steps.ticks.max(steps.ageing[0])));
+    let age = is_rival.select(age.saturating_add(ageing), faded);
     let is_fresh = !is_usual & !is_rival & age.simd_eq(zero);
     let is_still = age.simd_ge(S::u8s::splat(s, STILL));
     let support = (is_near & is_young).select(support + ticks, support);
@@ -122,6 +114,7 @@ fn learn_vector<S: fearless_simd::Simd>(
     store::<S>(wins.select(is_young.select(support.min(age), zero), age), &mut rival.age, at);
     store::<S>(wins.select(age.min(settled), support), &mut rival.support, at);
 
+    // Four steps up for one down come to rest where a fifth of the errors are greater.
     let fall = (is_covered | is_still).select(zero, pace);
     for (noise, error) in usual.noise.iter_mut().zip(errors) {
         let level = load(s, noise, at);

@@ -7,6 +7,10 @@ mod ghosts;
 mod learn;
 mod light;
 mod model;
+#[cfg(test)]
+mod reference;
+#[cfg(test)]
+mod tests;
 
 use alloc::{boxed::Box, vec};
 use core::time::Duration;
@@ -25,11 +29,13 @@ use super::{
 };
 use crate::{Plane, PlaneMut, Rgb, Simd, Size, scratch::Scratch};
 
-/// No object covers this share of the picture from one frame to the next.
-const SUDDEN: f32 = 0.25;
+/// A flash, a jolt or a damaged frame is over in this time, and the model is kept.
+const PATIENCE: Duration = Duration::from_millis(250);
+/// No object covers this share of the picture from one frame to the next, unless they are far apart in time.
+const SUDDEN: f32 = 0.3;
 /// When this share of the picture is foreground, the background is what has changed.
 const MOST: f32 = 0.75;
-/// A camera that stays off its old aim for this long has been moved, not shaken.
+/// A camera that stays off its old aim, by over a hundredth of the picture's height, for this long has been moved, not shaken.
 const MOVED_AFTER: Duration = Duration::from_secs(10);
 /// The pixels around the foreground that are not learned either.
 const MARGIN: usize = 2;
@@ -54,10 +60,10 @@ impl Settings<'_> {
     pub fn for_size(size: Size) -> Self {
         let cleaning = Cleaning {
             min_area: size.area() / 4000,
-            close_radius: (size.height * 8 + 500) / 1000,
+            close_radius: (size.height * 5 + 500) / 1000,
             max_hole_area: size.area() / 100,
         };
-        Self { tolerance: 6, shadow: 0.4, absorb_after: Duration::from_secs(60), cleaning, ignore: None }
+        Self { tolerance: 5, shadow: 0.4, absorb_after: Duration::from_secs(60), cleaning, ignore: None }
     }
 }
 
@@ -65,8 +71,9 @@ impl Settings<'_> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Report {
-    /// The model began again from this picture, because it is the first or the light or the aim has changed. The mask
-    /// is empty.
+    /// The picture does not fit the model, or is the first, so the mask is empty whatever is in view.
+    pub blind: bool,
+    /// The model began again from this picture: it is the first, or none has fitted for a quarter of a second.
     pub restarted: bool,
     /// How far the scene is from its usual place, in pixels to the right and down.
     pub shake: [isize; 2],
@@ -103,11 +110,17 @@ pub struct Background {
     size: Size,
     clock: Clock,
     anchors: Anchors,
+    /// How many pixels were ignored last, to notice when the anchors must be chosen anew.
+    ignored: usize,
     shake: [isize; 2],
     /// When the camera last had its usual aim.
     steady_at: Duration,
-    /// The pixels of the last foreground.
-    moving: usize,
+    /// When the last picture was taken.
+    seen_at: Duration,
+    /// When a picture last fitted the model.
+    fitted_at: Duration,
+    /// The share of the picture that was foreground then.
+    moving: f32,
 }
 
 impl Background {
@@ -131,9 +144,12 @@ impl Background {
             size: Size::default(),
             clock: Clock::default(),
             anchors: Anchors::default(),
+            ignored: 0,
             shake: [0, 0],
             steady_at: Duration::ZERO,
-            moving: 0,
+            seen_at: Duration::ZERO,
+            fitted_at: Duration::ZERO,
+            moving: 0.0,
         }
     }
 
@@ -163,23 +179,30 @@ impl Background {
         if size.area() == 0 {
             return Report::default();
         }
-        let report = (size == self.size).then(|| self.follow(simd, picture, time, settings, &mut mask, scratch));
-        report.flatten().unwrap_or_else(|| {
+        if size == self.size
+            && let Some(report) = self.follow(simd, picture, time, settings, &mut mask, scratch)
+        {
+            self.fitted_at = time;
+            return report;
+        }
+        (0..size.height).for_each(|y| mask.row_mut(y).fill(0));
+        let restarted = size != self.size || time.abs_diff(self.fitted_at) > PATIENCE;
+        if restarted {
             self.start(simd, picture, time, scratch);
-            (0..size.height).for_each(|y| mask.row_mut(y).fill(0));
-            Report { restarted: true, ..Report::default() }
-        })
+        }
+        Report { blind: true, restarted, ..Report::default() }
     }
 
     fn start(&mut self, simd: Simd, picture: Rgb<'_>, time: Duration, scratch: &mut [u8]) {
         let (size, blocks) = (picture.size(), Bits::words(picture.size()));
-        (self.size, self.clock, self.shake, self.steady_at, self.moving) =
-            (size, Clock::starting(time), [0, 0], time, 0);
+        (self.size, self.clock, self.shake, self.moving) = (size, Clock::starting(time), [0, 0], 0.0);
+        (self.steady_at, self.seen_at, self.fitted_at) = (time, time, time);
         let (usual, rivals) = (&mut self.usual[..blocks], &mut self.rivals[..blocks]);
         learn::start(simd, picture, usual, rivals, Rows::take(&mut Scratch::new(scratch), size).colours[0]);
         let mut hidden = Bits::new(&mut self.hidden, size);
         hidden.clear();
-        self.anchors.choose(usual, rivals, &hidden);
+        self.ignored = 0;
+        self.anchors.choose(usual, rivals, &hidden, &hidden);
     }
 
     /// `None` if the model does not fit the picture any more.
@@ -202,9 +225,13 @@ impl Background {
             None => ignored.clear(),
         }
         hidden.add(&ignored);
+        if core::mem::replace(&mut self.ignored, ignored.count()) != self.ignored {
+            self.anchors.choose(usual, rivals, &hidden, &ignored);
+        }
 
+        let gap = time.saturating_sub(core::mem::replace(&mut self.seen_at, time));
         self.shake = self.anchors.shake(picture, self.shake)?;
-        if self.shake == [0, 0] {
+        if self.shake.iter().all(|by| by.unsigned_abs() <= size.height / 100) {
             self.steady_at = time;
         } else if time.saturating_sub(self.steady_at) > MOVED_AFTER {
             return None;
@@ -214,15 +241,17 @@ impl Background {
         light.correct(usual, rivals);
         // The picture's own noise answers a key frame or a rise of gain before any pixel has learned of it.
         let [luma, chroma] = light.noise.map(|noise| settings.tolerance.max(noise.saturating_mul(2)).max(2));
-        let limits = Limits { luma, chroma: chroma + 0, shadow: (settings.shadow * 256.0) as u8 };
+        // Codecs spend least on chroma, and leave trails in it.
+        let limits = Limits { luma, chroma: chroma.saturating_add(2), shadow: (settings.shadow * 256.0) as u8 };
 
         evidence::weigh(simd, view, usual, limits, &mut rows, [&mut moving, &mut sure]);
         moving.remove(&ignored);
         let crowded = settings.cleaning.apply(&mut moving, Some(&sure), &mut regions).is_err();
-        let (before, area) = (core::mem::replace(&mut self.moving, moving.count()), size.area() as f32);
-        if self.moving as f32 > (before as f32 + SUDDEN * area).min(MOST * area) {
+        let share = moving.count() as f32 / size.area() as f32;
+        if share > MOST || (share > self.moving + SUDDEN && gap < PATIENCE) {
             return None;
         }
+        self.moving = share;
         hidden.copy_from(&moving);
         hidden.dilate(MARGIN);
 
@@ -243,14 +272,13 @@ impl Background {
             );
         }
         if steps.beats > 0 {
-            hidden.add(&ignored);
-            self.anchors.choose(usual, rivals, &hidden);
+            self.anchors.choose(usual, rivals, &hidden, &ignored);
         }
 
         let shown = &mut sure;
         shown.copy_moved(&moving, self.shake);
         shown.remove(&ignored);
         unpack(simd, shown, mask);
-        Some(Report { restarted: false, shake: self.shake, crowded })
+        Some(Report { blind: false, restarted: false, shake: self.shake, crowded })
     }
 }

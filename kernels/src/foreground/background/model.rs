@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use crate::{
     Rgb, Size,
-    foreground::lanes::{BLOCK, load, mean, offset, padded, store},
+    foreground::lanes::{BLOCK, apart, load, mean, offset, padded, scaled, store},
 };
 
 /// Luma, blue minus luma and red minus luma, of neighbouring pixels of one row. The differences are offset by 128.
@@ -34,6 +34,17 @@ pub(super) struct Rival {
 #[inline(always)]
 pub(super) fn place(size: Size, x: usize, y: usize) -> (usize, usize) {
     (y * size.width.div_ceil(BLOCK) + x / BLOCK, x % BLOCK)
+}
+
+#[inline(always)]
+pub(super) fn colour<S: fearless_simd::Simd>(s: S, colours: &Colours, at: usize) -> [S::u8s; 3] {
+    [load(s, &colours[0], at), load(s, &colours[1], at), load(s, &colours[2], at)]
+}
+
+/// The distances in luma and in chroma.
+#[inline(always)]
+pub(super) fn distances<S: fearless_simd::Simd>(a: [S::u8s; 3], b: [S::u8s; 3]) -> [S::u8s; 2] {
+    [apart::<S>(a[0], b[0]), apart::<S>(a[1], b[1]).max(apart::<S>(a[2], b[2]))]
 }
 
 /// A picture as the model sees it: moved back by the camera's shake.
@@ -88,6 +99,9 @@ impl View<'_> {
     }
 }
 
+/// From a pixel's noise to its limit, of 256: 1.75 times, since noise is kept in eighths.
+pub(super) const NOISE_SHARE: u8 = 56;
+
 /// What a pixel may differ by, whatever its own noise.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Limits {
@@ -103,12 +117,12 @@ impl Limits {
     pub(super) fn at<S: fearless_simd::Simd>(self, s: S, usual: &Usual, at: usize) -> [S::u8s; 2] {
         let brightness = load(s, &usual.colour[0], at) >> 5;
         [
-            S::u8s::splat(s, self.luma).saturating_add(brightness).max(crate::foreground::lanes::scaled(
+            S::u8s::splat(s, self.luma).saturating_add(brightness).max(scaled(
                 s,
                 load(s, &usual.noise[0], at),
-                64,
+                NOISE_SHARE,
             )),
-            S::u8s::splat(s, self.chroma).max(crate::foreground::lanes::scaled(s, load(s, &usual.noise[1], at), 64)),
+            S::u8s::splat(s, self.chroma).max(scaled(s, load(s, &usual.noise[1], at), NOISE_SHARE)),
         ]
     }
 }

@@ -1,6 +1,6 @@
 //! Masks of one bit a pixel, on which morphology handles 64 pixels at a time.
 
-use core::ops::Range;
+use core::{cell::Cell, ops::Range};
 
 use fearless_simd::prelude::*;
 
@@ -124,9 +124,10 @@ impl<'a> Bits<'a> {
                 }
             }
             self.trim();
-            let (apart, words) = (step * self.stride, &mut *self.words);
-            (apart..words.len()).for_each(|at| words[at - apart] |= words[at]);
-            (apart..words.len()).rev().for_each(|at| words[at] |= words[at - apart]);
+            let words = Cell::from_mut(&mut *self.words).as_slice_of_cells();
+            let pairs = words.iter().zip(words.get(step * self.stride..).unwrap_or_default());
+            pairs.clone().for_each(|(upper, lower)| upper.set(upper.get() | lower.get()));
+            pairs.rev().for_each(|(upper, lower)| lower.set(upper.get() | lower.get()));
             reached += step;
         }
     }

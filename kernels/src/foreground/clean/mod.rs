@@ -2,6 +2,8 @@
 
 pub(super) mod bits;
 pub(super) mod regions;
+#[cfg(test)]
+mod tests;
 
 use self::{
     bits::Bits,

@@ -16,7 +16,7 @@ pub(super) const IGNORE: Value<alloc::vec::Vec<Figure>> = Value::polygons("ignor
 pub(super) const SPECKS: Value<f32> =
     Value::number("specks", 0.00025, [0.0, 1.0], "Regions smaller than this share of the frame are removed");
 pub(super) const GAPS: Value<f32> =
-    Value::number("gaps", 0.016, [0.0, 0.2], "Gaps up to this share of the frame's height are bridged");
+    Value::number("gaps", 0.01, [0.0, 0.2], "Gaps up to this share of the frame's height are bridged");
 pub(super) const HOLES: Value<f32> =
     Value::number("holes", 0.01, [0.0, 1.0], "Holes up to this share of the frame are filled");
 const SMOOTH: Value<bool> = Value::flag("smooth", true, "First gives each pixel the majority of its 3×3 neighbours");

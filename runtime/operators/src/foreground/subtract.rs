@@ -4,7 +4,7 @@ use core::time::Duration;
 
 use lenslet_core::{About, Context, Needs, Outcome, Reduce, Shape, Value, Values};
 use lenslet_kernels::{
-    Plane, PlaneMut,
+    Plane, PlaneMut, Size,
     foreground::{Background, Settings},
 };
 
@@ -15,7 +15,7 @@ use crate::{
 };
 
 const TOLERANCE: Value<usize> =
-    Value::whole("tolerance", 6, [2, 100], "How far a pixel without noise may stray from the background")
+    Value::whole("tolerance", 5, [2, 100], "How far a pixel without noise may stray from the background")
         .unit("levels");
 const SHADOW: Value<f32> =
     Value::number("shadow", 0.4, [0.0, 0.9], "The share of the light that a shadow may take; 0 marks shadows too");
@@ -63,13 +63,7 @@ impl Reduce for Foreground {
 
     fn reduce(&mut self, cx: &mut Context<'_>, frame: &Frame, mask: &mut Mask) -> Outcome {
         let (size, header, polygons) = (frame.size(), cx.header(), cx.get(&IGNORE));
-        let mut settings = Settings {
-            tolerance: cx.get(&TOLERANCE) as u8,
-            shadow: cx.get(&SHADOW),
-            absorb_after: Duration::from_secs_f32(cx.get(&ABSORB)),
-            cleaning: cleaning(cx, size),
-            ignore: None,
-        };
+        let mut settings = settings(cx, size);
         let (ignored, scratch) = cx.scratch().split_at_mut(size.area());
         if !polygons.is_empty() {
             ignored.fill(0);
@@ -84,5 +78,15 @@ impl Reduce for Foreground {
         }
         self.has_begun = true;
         Outcome::Ready
+    }
+}
+
+pub(super) fn settings<'a>(cx: &Context<'_>, size: Size) -> Settings<'a> {
+    Settings {
+        tolerance: cx.get(&TOLERANCE) as u8,
+        shadow: cx.get(&SHADOW),
+        absorb_after: Duration::from_secs_f32(cx.get(&ABSORB)),
+        cleaning: cleaning(cx, size),
+        ignore: None,
     }
 }

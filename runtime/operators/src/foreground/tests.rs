@@ -1,5 +1,8 @@
-use lenslet_core::{Payload, Shape};
-use lenslet_kernels::{Point, Size};
+use alloc::format;
+use core::time::Duration;
+
+use lenslet_core::{Context, Header, Payload, Reduce, Setting, Shape};
+use lenslet_kernels::{Point, Size, foreground::Settings};
 
 use super::*;
 use crate::{
@@ -61,4 +64,43 @@ fn specks_are_dropped_and_a_full_list_keeps_the_largest() {
     ];
     assert_eq!(bench.map(&mask).unwrap()[..], expected);
     assert_eq!(bench.overflows, 1);
+}
+
+/// The frame's leftmost tenth.
+fn ignore_left() -> (&'static str, Setting) {
+    ("ignore", Setting::figures(&[("left", &[[0.0, 0.0], [0.1, 0.0], [0.1, 1.0], [0.0, 1.0]])]))
+}
+
+#[test]
+fn foreground_goes_by_stream_time_and_leaves_out_what_is_ignored() {
+    for skipped in [0, 2, 5] {
+        let mut model = testing::reduce::<Foreground>(&[("absorb_after", 4.0.into()), ignore_left()], &[SHAPE]);
+        while model.sequence < 150 {
+            assert_eq!(moving(model.reduce(&frame(60, 0))), 0);
+        }
+        while moving(model.reduce(&frame(60, 17))) == 10 * SIZE.height {
+            model.sequence += skipped;
+        }
+        assert!((265..290).contains(&model.sequence), "absorbed at frame {}", model.sequence);
+    }
+}
+
+#[test]
+fn the_operator_and_the_kernel_have_the_same_defaults() {
+    let (size, values) = (Size::new(640, 480), testing::values(&Foreground::ABOUT, &[]));
+    let found = subtract::settings(&Context::new(Header::new(0, Duration::ZERO), &values, &mut []), size);
+    assert_eq!(format!("{found:?}"), format!("{:?}", Settings::for_size(size)));
+}
+
+#[test]
+fn any_mask_can_be_cleaned() {
+    let mut mask = Mask::with_shape(SHAPE);
+    let mut plane = mask.write(SIZE);
+    (0..SIZE.height).for_each(|y| plane.row_mut(y)[..20].fill(1));
+    (5..9).for_each(|y| plane.row_mut(y)[10..13].fill(0));
+    (5..8).for_each(|y| plane.row_mut(y)[40..43].fill(1));
+    for smooth in [false, true] {
+        let settings = [ignore_left(), ("specks", 0.01.into()), ("smooth", smooth.into())];
+        assert_eq!(moving(testing::map::<CleanMask>(&settings, &[SHAPE]).map(&mask)), 13 * SIZE.height);
+    }
 }
