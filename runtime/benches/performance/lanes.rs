@@ -12,10 +12,12 @@ use std::{
 use lenslet::{About, Context, Graph, Map, Needs, Outcome, Shape, Value, Values, operators::*, payload::Frame};
 use lenslet_boards::host::{Cpus, Host};
 use lenslet_core::Platform;
+use serde_json::json;
 
 const AS_FIRMWARE: &str = "LENSLET_BENCH_FIRMWARE";
-const IDLE: Duration = Duration::from_secs(10);
-const BURDEN: Value<f32> = Value::number("burden", 0.0, [0.0, 1e6], "Processor time for each frame").unit("us");
+const MOST_BURDEN_US: f64 = 1e6;
+const BURDEN: Value<f32> =
+    Value::number("burden", 0.0, [0.0, MOST_BURDEN_US], "Processor time for each frame").unit("us");
 
 /// Only uses up processor time.
 struct Burden;
@@ -65,7 +67,7 @@ fn firmware(flags: &[&str]) -> Command {
 }
 
 /// The share of a core that it uses while its camera sends nothing.
-fn idle_share() -> f64 {
+fn idle_share(idle: Duration) -> f64 {
     let mut child = firmware(&["--input", "live:-"]).stdin(Stdio::piped()).spawn().unwrap();
     let tasks = format!("/proc/{}/task", child.id());
     let cpu_ns = || -> f64 {
@@ -75,16 +77,16 @@ fn idle_share() -> f64 {
     };
     thread::sleep(Duration::from_secs(1));
     let before_ns = cpu_ns();
-    thread::sleep(IDLE);
-    let share = (cpu_ns() - before_ns) / IDLE.as_nanos() as f64;
+    thread::sleep(idle);
+    let share = (cpu_ns() - before_ns) / idle.as_nanos() as f64;
     child.kill().and_then(|()| child.wait()).unwrap();
     share
 }
 
 /// The sampled branch's time for one frame, and the main path's median latency, in microseconds.
-fn paced_run(burden_us: f64) -> (f64, f64) {
+fn paced_run(frames: usize, burden_us: f64) -> (f64, f64) {
     let (stats, burden) = (tempfile::NamedTempFile::new().unwrap(), format!("side_burden.burden={burden_us}"));
-    let mut run = firmware(&["--realtime", "--frames", "150", "--set", &burden]);
+    let mut run = firmware(&["--realtime", "--frames", &frames.to_string(), "--set", &burden]);
     assert!(run.arg("--stats").arg(stats.path()).status().unwrap().success());
     let stats: serde_json::Value = serde_json::from_reader(stats).unwrap();
     let sum = |prefix: &str, figure: &str| -> f64 {
@@ -104,26 +106,33 @@ fn keep_core_awake() {
     }
 }
 
-fn main() -> ExitCode {
-    if env::var_os(AS_FIRMWARE).is_some() {
-        return lenslet::run(road());
-    }
-    println!("idle: {:.3}% of a core", 100.0 * idle_share());
+/// Runs as the firmware, if this process was started to be that.
+pub(crate) fn as_firmware() -> Option<ExitCode> {
+    env::var_os(AS_FIRMWARE).map(|_| lenslet::run(road()))
+}
+
+/// It leaves a thread spinning, so it comes last.
+pub(crate) fn measure(quick: bool) {
+    let (idle_ms, frames, rounds) = if quick { (200, 10, 1) } else { (5000, 90, 3) };
+    let print = |name: &str, figure: String| println!("{}", json!({ "lanes": [name, figure] }));
+    let share = idle_share(Duration::from_millis(idle_ms));
+    print("The camera sends nothing", format!("{:.3}% of a core", 100.0 * share));
 
     thread::spawn(keep_core_awake);
     // The cases take turns, so that a drift of the machine reaches all of them.
-    let (slowdowns, (usual_us, _)) = ([1.0, 100.0, 1000.0], paced_run(0.0));
-    let rounds = [(); 3].map(|()| slowdowns.map(|times| paced_run(usual_us * (times - 1.0))));
+    let (slowdowns, (usual_us, _)) = ([1.0, 100.0, 1000.0], paced_run(frames, 0.0));
+    let round = |_| slowdowns.map(|times| paced_run(frames, (usual_us * (times - 1.0)).min(MOST_BURDEN_US)));
+    let rounds: Vec<_> = (0..rounds).map(round).collect();
     let medians = [0, 1, 2].map(|case| {
-        let mut runs = rounds.map(|round| round[case]);
+        let mut runs: Vec<_> = rounds.iter().map(|round| round[case]).collect();
         runs.sort_by(|one, other| one.1.total_cmp(&other.1));
-        runs[1]
+        runs[runs.len() / 2]
     });
-    for (times, (branch_us, latency_us)) in slowdowns.into_iter().zip(medians) {
+    for (branch_us, latency_us) in medians {
         let change = 100.0 * (latency_us / medians[0].1 - 1.0);
-        println!(
-            "sampled branch x{times}: {branch_us:.0} us; main path's median latency {latency_us:.0} us ({change:+.1}%)"
+        print(
+            &format!("The sampled branch takes {:.1} ms a frame", branch_us / 1e3),
+            format!("The main path's median latency is {latency_us:.0} µs ({change:+.1}%)"),
         );
     }
-    ExitCode::SUCCESS
 }
