@@ -18,11 +18,14 @@ mod sync;
 mod tuple;
 mod value;
 
-pub use engine::{Control, Lane, Platform, Progress, Pulse, Started, Turn, start};
+pub use engine::{
+    Arrival, Border, Control, Export, Gauge, Import, Incoming, Lane, Outgoing, Platform, Progress, Pulse, Started,
+    Turn, Waybill, start, start_within,
+};
 pub use error::Error;
 pub use graph::{
-    Blueprint, Edge, Function, Graph, Kind, Node, Operator, Place, Plan, Policy, Problem, Refusal, Share, Site, Stream,
-    Streams,
+    Blueprint, Crossing, Edge, Function, Graph, Kind, Node, Operator, Place, Plan, Policy, Problem, Refusal, Share,
+    Site, Stream, Streams,
 };
 pub use operator::{
     About, Context, Filter, Ground, Held, Input, Inputs, Knob, MAX_KNOBS, Map, Needs, Outcome, Pace, Partition,

@@ -50,7 +50,7 @@ fn run_with(graph: Graph, flags: &Flags) -> Result<(), Error> {
 
     let stats = flags.stats.as_deref().map(StatsFile::create).transpose()?;
     let (run, signals, platform) = (flags.run(), Signals::catch()?, Arc::new(Host) as Arc<dyn Platform>);
-    let Started { lanes, mut control, progress } = lenslet_core::start(&plan, &run, cpus.count(), &platform)?;
+    let Started { lanes, mut control, progress, .. } = lenslet_core::start(&plan, &run, cpus.count(), &platform)?;
     announce(&progress, flags);
 
     let began = Instant::now();

@@ -6,7 +6,7 @@
 
 use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
 use core::sync::atomic::{
-    AtomicU32,
+    AtomicBool, AtomicU32,
     Ordering::{Acquire, Relaxed, Release},
     fence,
 };
@@ -17,17 +17,40 @@ use crate::{MAX_KNOBS, sync::cell};
 const ROWS: usize = 256;
 
 /// One commander's knobs. Those that it has never moved are NaN.
-pub(super) type Orders = [f32; MAX_KNOBS];
+pub(crate) type Orders = [f32; MAX_KNOBS];
 
 /// Each row is its number and then the bits of every knob of the graph. Number 0 stands for no row.
 pub(super) struct Ledger {
     cells: Box<[AtomicU32]>,
     newest: AtomicU32,
+    /// Held while a row from another box is copied in.
+    is_copying: AtomicBool,
 }
 
 impl Ledger {
     pub(super) fn new(knobs: usize) -> Self {
-        Self { cells: (0..ROWS * (1 + knobs)).map(|_| AtomicU32::new(0)).collect(), newest: AtomicU32::new(0) }
+        Self {
+            cells: (0..ROWS * (1 + knobs)).map(|_| AtomicU32::new(0)).collect(),
+            newest: AtomicU32::new(0),
+            is_copying: AtomicBool::new(false),
+        }
+    }
+
+    pub(super) fn knobs(&self) -> usize {
+        self.cells.len() / ROWS - 1
+    }
+
+    /// Enters a row of a source on another box. Each stream from there has a thread that may do so.
+    pub(super) fn copy(&self, number: u32, values: &[f32]) {
+        let (stamp, cells) = self.row(number);
+        let is_same = |(cell, value): (&AtomicU32, &f32)| cell.load(Relaxed) == value.to_bits();
+        if stamp.load(Acquire) != number || !cells.iter().zip(values).all(is_same) {
+            while self.is_copying.swap(true, Acquire) {
+                core::hint::spin_loop();
+            }
+            self.write(number, values);
+            self.is_copying.store(false, Release);
+        }
     }
 
     fn row(&self, number: u32) -> (&AtomicU32, &[AtomicU32]) {
@@ -59,6 +82,9 @@ impl Ledger {
                 return;
             }
             number = self.newest.load(Acquire);
+            if number == 0 {
+                return values.fill(f32::NAN);
+            }
         }
     }
 }
@@ -66,7 +92,7 @@ impl Ledger {
 /// A commander's end.
 pub(super) struct Post {
     orders: Orders,
-    source: cell::Writer<Orders>,
+    pub(super) source: cell::Writer<Orders>,
 }
 
 impl Post {
@@ -84,7 +110,7 @@ pub(super) struct Clerk {
     pub(super) ledger: Arc<Ledger>,
     values: Vec<f32>,
     /// With the places of each commander's knobs among all.
-    commanders: Vec<(core::ops::Range<usize>, cell::Reader<Orders>)>,
+    pub(super) commanders: Vec<(core::ops::Range<usize>, cell::Reader<Orders>)>,
 }
 
 impl Clerk {

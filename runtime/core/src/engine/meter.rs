@@ -3,7 +3,20 @@
 use alloc::string::String;
 
 use super::Platform;
-use crate::{Function, OperatorReport, stats::Histogram, tuple::Mark};
+use crate::{Function, OperatorReport, Summary, stats::Histogram, sync::cell, tuple::Mark};
+
+const GAUGE_INTERVAL_NS: u64 = 1_000_000_000;
+
+/// The counts of calls, overflows and faults, and the times of computing, waiting and latency.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Figures([u64; 3], [Summary; 3]);
+
+impl Figures {
+    pub(super) fn enter_in(self, report: &mut OperatorReport) {
+        [report.count, report.overflows, report.faults] = self.0;
+        [report.compute, report.wait, report.latency] = self.1;
+    }
+}
 
 pub(super) struct Meter {
     pub(super) count: u64,
@@ -17,10 +30,12 @@ pub(super) struct Meter {
     compute: Histogram,
     wait: Histogram,
     latency: Histogram,
+    gauge: cell::Writer<Figures>,
+    gauge_due_ns: u64,
 }
 
 impl Meter {
-    pub(super) fn new(platform: &dyn Platform) -> Self {
+    pub(super) fn new(platform: &dyn Platform, gauge: cell::Writer<Figures>) -> Self {
         let costs = (0..8).map(|_| platform.cpu_ns().abs_diff(platform.cpu_ns()));
         let (compute, wait, latency) = (Histogram::new(), Histogram::new(), Histogram::new());
         Self {
@@ -33,6 +48,8 @@ impl Meter {
             compute,
             wait,
             latency,
+            gauge,
+            gauge_due_ns: 0,
         }
     }
 
@@ -65,19 +82,34 @@ impl Meter {
     pub(super) fn stamp(&mut self, mark: &mut Mark, platform: &dyn Platform) {
         mark.sent_ns = platform.now_ns().max(1);
         self.latency.record(mark.sent_ns.saturating_sub(mark.captured_ns));
+        if mark.sent_ns >= self.gauge_due_ns {
+            self.gauge_due_ns = mark.sent_ns + GAUGE_INTERVAL_NS;
+            self.gauge.put(self.figures());
+        }
+    }
+
+    #[cold]
+    fn figures(&self) -> Figures {
+        Figures(
+            [self.count, self.overflows, self.faults],
+            [&self.compute, &self.wait, &self.latency].map(Histogram::summary),
+        )
     }
 
     pub(super) fn report(&self, name: String, function: &Function) -> OperatorReport {
-        OperatorReport {
+        let (kind, function, none) = (function.kind, function.about.name, Summary::default());
+        let mut report = OperatorReport {
             name,
-            function: function.about.name,
-            kind: function.kind,
-            count: self.count,
-            overflows: self.overflows,
-            faults: self.faults,
-            compute: self.compute.summary(),
-            wait: self.wait.summary(),
-            latency: self.latency.summary(),
-        }
+            function,
+            kind,
+            count: 0,
+            overflows: 0,
+            faults: 0,
+            compute: none,
+            wait: none,
+            latency: none,
+        };
+        self.figures().enter_in(&mut report);
+        report
     }
 }

@@ -4,10 +4,13 @@
 //! a stage is one node, and the maps fused to it, with the ends of its edges.
 //! A stream ends when its writer drops its end of an edge.
 
+mod border;
 mod control;
+mod crossing;
 mod edge;
 mod funnel;
 mod fused;
+mod gauge;
 mod identity;
 mod inlets;
 mod lane;
@@ -23,8 +26,10 @@ mod start;
 mod tuning;
 mod wiring;
 
+pub use border::{Arrival, Border, Export, Import, Incoming, Outgoing, Waybill};
 pub use control::Control;
+pub use gauge::Gauge;
 pub use lane::{Lane, Turn};
 pub use platform::Platform;
 pub use pulse::{Progress, Pulse};
-pub use start::{Started, start};
+pub use start::{Started, start, start_within};

@@ -3,7 +3,8 @@
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
 
 use super::{
-    Control, Platform, Progress,
+    Control, Gauge, Incoming, Outgoing, Platform, Progress, Waybill,
+    crossing::{Exporter, Importer, Ledgers},
     funnel::Funnel,
     identity::Identity,
     inlets::Inlets,
@@ -17,6 +18,7 @@ use super::{
 use crate::{
     Kind, Plan, Run,
     graph::function::{Instance, Read},
+    sync::cell,
     tuple::{Handle, Mark},
 };
 
@@ -28,6 +30,11 @@ pub(super) struct Staff<'a> {
     epoch_ns: u64,
     pub(super) control: Control,
     pub(super) progress: Vec<Arc<Progress>>,
+    pub(super) gauges: Vec<Gauge>,
+    pub(super) outgoing: Vec<Outgoing>,
+    pub(super) incoming: Vec<Incoming>,
+    /// The node of each source, with its clerk until it is staffed.
+    sources: Vec<(usize, Option<Clerk>)>,
     /// By the node of a source that has commanders: its ledger, and its place among the sources.
     ledgers: Vec<Option<(Arc<Ledger>, u16)>>,
     /// By the node of a commander.
@@ -38,7 +45,26 @@ impl<'a> Staff<'a> {
     pub(super) fn new(plan: &'a Plan, run: &'a Run, platform: &'a dyn Platform) -> Self {
         let (control, epoch_ns) = (Control::new(plan.blueprint.clone()), platform.now_ns());
         let (ledgers, posts) = plan.shares.iter().map(|_| (None, None)).unzip();
-        Self { plan, run, platform, epoch_ns, control, progress: Vec::new(), ledgers, posts }
+        let (progress, gauges, outgoing, incoming, sources) = Default::default();
+        let mut staff = Self {
+            plan,
+            run,
+            platform,
+            epoch_ns,
+            control,
+            progress,
+            gauges,
+            outgoing,
+            incoming,
+            sources,
+            ledgers,
+            posts,
+        };
+        for (index, ..) in plan.nodes().filter(|(_, node, _)| node.is(Kind::Source)) {
+            let clerk = staff.clerk(index, staff.sources.len() as u16);
+            staff.sources.push((index, clerk));
+        }
+        staff
     }
 
     /// New payloads for the results of `index`, as many as the plan gives it.
@@ -54,6 +80,23 @@ impl<'a> Staff<'a> {
             match instance {
                 Instance::Source(source) => return Body::Source(Box::new(self.feed(index, source, live))),
                 Instance::Sink(sink) => return Body::Sink(Writer { sink, live, failing: false }),
+                Instance::Export(end) => {
+                    return Body::Export(Box::new(Exporter {
+                        end,
+                        ledgers: self.all_ledgers(),
+                        waybill: Waybill::default(),
+                    }));
+                }
+                Instance::Import(end) => {
+                    return Body::Import(Box::new(Importer {
+                        end,
+                        ledgers: self.all_ledgers(),
+                        waybill: Waybill::default(),
+                        mark: Mark::default(),
+                        generation: self.control.generation.clone(),
+                        epoch_ns: live.then_some(self.epoch_ns),
+                    }));
+                }
                 Instance::Discard => return Body::Ground,
                 Instance::Route(function) => return Body::Router { function, scatters: node.is(Kind::Scatter) },
                 Instance::Plain if node.is(Kind::Merge) => {
@@ -72,13 +115,14 @@ impl<'a> Staff<'a> {
     }
 
     fn feed(&mut self, index: usize, source: Box<dyn Read>, live: bool) -> Feed {
-        let (limit, place) = (self.run.frames, self.progress.len());
+        let limit = self.run.frames;
+        let place = self.sources.iter().position(|(source, _)| *source == index).expect("it is a source");
         let progress = Arc::new(Progress::new(source.length().into_iter().chain(limit).min(), live));
         self.progress.push(progress.clone());
         Feed {
             source,
             mark: Mark { source: place as u16, ..Mark::default() },
-            clerk: self.clerk(index, place as u16),
+            clerk: self.sources[place].1.take(),
             limit,
             generation: self.control.generation.clone(),
             progress,
@@ -91,7 +135,12 @@ impl<'a> Staff<'a> {
     pub(super) fn identity(&mut self, index: usize) -> Identity {
         let (node, mut tuning) = (&self.plan.blueprint.nodes[index], self.control.tuning(index));
         (tuning.steering, tuning.knobs) = (self.steering(index), self.plan.knobs(index));
-        let (meter, post) = (Meter::new(self.platform), self.posts[index].take());
+        let (figures, fresh) = cell::new();
+        let (meter, post) = (Meter::new(self.platform, figures), self.posts[index].take());
+        // A source's entrance is no operator of its own.
+        if self.gauges.last_mut().is_none_or(|last| last.read().name != node.label()) {
+            self.gauges.push(Gauge { fresh, report: meter.report(node.label(), node.function()) });
+        }
         Identity { node: index, name: node.label(), functions: node.functions.clone(), tuning, meter, post }
     }
 
@@ -113,12 +162,28 @@ impl<'a> Staff<'a> {
         for knobs in plan.steered.chunk_by(|one, other| one.commander == other.commander) {
             if plan.flow.numbered[knobs[0].commander].source() == index {
                 let clerk = clerk.get_or_insert_with(|| Clerk::new(plan.steered.len()));
-                self.posts[knobs[0].commander] = Some(Box::new(clerk.enrol(first..first + knobs.len())));
+                let (post, at) = (clerk.enrol(first..first + knobs.len()), knobs[0].commander);
+                let commander = plan.blueprint.nodes[at].operator.clone();
+                match (plan.is_here(at), plan.is_here(index)) {
+                    (false, true) => {
+                        self.incoming.push(Incoming { commander, orders: post.source, knobs: plan.knobs(at) })
+                    }
+                    (true, false) => {
+                        self.outgoing.extend(clerk.commanders.pop().map(|(_, orders)| Outgoing { commander, orders }));
+                        self.posts[at] = Some(Box::new(post));
+                    }
+                    _ => self.posts[at] = Some(Box::new(post)),
+                }
                 self.ledgers[index] = Some((clerk.ledger.clone(), place));
             }
             first += knobs.len();
         }
         clerk
+    }
+
+    fn all_ledgers(&self) -> Ledgers {
+        let of = |&(source, _): &(usize, _)| Some((self.ledgers[source].clone()?.0, !self.plan.is_here(source)));
+        self.sources.iter().map(of).collect()
     }
 
     fn steering(&self, index: usize) -> Option<Box<Steering>> {

@@ -4,10 +4,12 @@ use alloc::{boxed::Box, vec::Vec};
 use core::any::Any;
 
 use super::{
+    Arrival,
+    crossing::{Exporter, Importer},
     funnel::{Funnel, Poured},
     fused::{self, Fused},
     identity::Identity,
-    inlets::{Gathered, Inlets},
+    inlets::{Gathered, Head, Inlets},
     lane::Surroundings,
     outlets::{Outlets, Room},
     source::{Feed, Fetched},
@@ -33,6 +35,8 @@ pub(super) enum Body {
     },
     Funnel(Funnel),
     Sink(Writer),
+    Export(Box<Exporter>),
+    Import(Box<Importer>),
     Ground,
 }
 
@@ -104,6 +108,9 @@ impl Stage {
                 Fetched::End => Step::Ended,
             });
         }
+        if matches!(self.body, Body::Export(_) | Body::Import(_)) {
+            return self.cross(around);
+        }
         if let Body::Funnel(funnel) = &mut self.body {
             match funnel.pour(&mut self.inlets) {
                 Poured::Tuple(mut mark, payload) => {
@@ -125,6 +132,37 @@ impl Stage {
             Gathered::Ended => return self.finish(around),
         }
         Ok(Step::Fired)
+    }
+
+    /// A step of either end of a stream between boxes.
+    #[inline(never)]
+    fn cross(&mut self, around: &Surroundings) -> Result<Step, Error> {
+        Ok(match &mut self.body {
+            Body::Import(importer) => {
+                let output = self.pool.claim().ok_or_else(too_many_held)?;
+                match importer.fetch(output, &mut self.own.meter, around)? {
+                    Arrival::Tuple => self.outlets.send(&importer.mark, Some(self.pool.share())),
+                    Arrival::NoResult => self.outlets.send(&importer.mark, None),
+                    Arrival::Lost(_) | Arrival::NotYet => return Ok(Step::Polled),
+                    Arrival::End => return Ok(Step::Ended),
+                }
+                Step::Fired
+            }
+            Body::Export(exporter) => match self.inlets.head(0) {
+                Head::Empty => Step::Idle,
+                Head::Ended => Step::Ended,
+                Head::Tuple => {
+                    let (mut mark, payload) = self.inlets.take(0);
+                    let payload = payload.as_deref().map(|payload| payload as &dyn Any);
+                    if exporter.send(&mut mark, payload, &mut self.own.meter, around)? {
+                        Step::Fired
+                    } else {
+                        Step::Ended
+                    }
+                }
+            },
+            _ => Step::Ended,
+        })
     }
 
     #[inline]
@@ -157,7 +195,13 @@ impl Stage {
                     writer.survive(written, &self.own.name)?;
                 }
             }
-            Body::Entrance | Body::Copy | Body::Ground | Body::Source(_) | Body::Funnel(_) => {
+            Body::Entrance
+            | Body::Copy
+            | Body::Ground
+            | Body::Source(_)
+            | Body::Funnel(_)
+            | Body::Export(_)
+            | Body::Import(_) => {
                 let payload = self.inlets.payloads[0].take();
                 self.own.call(mark, around, |_, _, _| payload.as_ref());
                 self.outlets.send(mark, payload);
@@ -210,6 +254,8 @@ impl Stage {
             // What they hold goes back to its pool.
             Body::Work(worker) => worker.functions.iter_mut().for_each(|function| function.reset()),
             Body::Router { function, .. } => function.release(),
+            Body::Export(exporter) => exporter.end.close(),
+            Body::Import(importer) => importer.end.close(),
             _ => {}
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
 
-use super::{Control, Lane, Platform, Progress, wiring::Wiring};
+use super::{Border, Control, Gauge, Incoming, Lane, Outgoing, Platform, Progress, wiring::Wiring};
 use crate::{Error, Kind, Knob, Pace, Place, Plan, Report, Run, Setup, graph::function::Instance};
 
 /// A graph with all of its memory claimed, ready for threads.
@@ -13,6 +13,12 @@ pub struct Started {
     pub control: Control,
     /// Of each source.
     pub progress: Vec<Arc<Progress>>,
+    /// Of each node.
+    pub gauges: Vec<Gauge>,
+    /// For the platform to carry to other boxes.
+    pub outgoing: Vec<Outgoing>,
+    /// For it to fill from them.
+    pub incoming: Vec<Incoming>,
 }
 
 /// What this run makes of one node.
@@ -32,11 +38,46 @@ impl Opened {
 
 /// Opens the sources and sinks of `plan`, and lays it out on this many `cores`.
 pub fn start(plan: &Plan, run: &Run, cores: usize, platform: &Arc<dyn Platform>) -> Result<Started, Error> {
-    let mut opened = open(plan, run)?;
+    let mut opened = open_sources(plan, run)?;
+    open_others(plan, run, &mut opened)?;
+    Ok(seat(plan, run, cores, platform, opened))
+}
+
+/// Like [`start`], for the part of a graph that is on one box. See [`Plan::for_home`].
+pub fn start_within(
+    border: &mut dyn Border,
+    plan: &Plan,
+    run: &Run,
+    cores: usize,
+    platform: &Arc<dyn Platform>,
+) -> Result<Started, Error> {
+    let mut opened = open_sources(plan, run)?;
+    let (nodes, count) = (&plan.blueprint.nodes, opened.len());
+    let name = |&index: &usize| nodes[index].operator.as_str();
+    let (own, abroad): (Vec<_>, Vec<_>) =
+        (0..count).filter(|&index| nodes[index].is(Kind::Source)).partition(|&index| plan.is_here(index));
+    let own: Vec<_> = own.iter().map(|index| (name(index), opened[*index].live)).collect();
+    let heard = border.paces(&own, &abroad.iter().map(name).collect::<Vec<_>>(), own.is_empty());
+    // A box that is away must not hold up the others, so its sources are taken to be like theirs.
+    let usual = own.iter().any(|&(_, live)| live) || heard.contains(&Some(true));
+    abroad.iter().zip(heard).for_each(|(&index, live)| opened[index].live = live.unwrap_or(usual));
+
+    open_others(plan, run, &mut opened)?;
+    for index in (0..count).filter(|&index| plan.is_here(index) && nodes[index].function().kind.crosses()) {
+        let (crossing, live) = (plan.crossing(index), opened[index].live);
+        opened[index].instances = vec![match nodes[index].function().kind {
+            Kind::Send => Instance::Export(border.export(&crossing, live)?),
+            _ => Instance::Import(border.import(&crossing, live)?),
+        }];
+    }
+    Ok(seat(plan, run, cores, platform, opened))
+}
+
+fn seat(plan: &Plan, run: &Run, cores: usize, platform: &Arc<dyn Platform>, mut opened: Vec<Opened>) -> Started {
     skip_unwatched(plan, &mut opened);
     let mut wiring = Wiring::new(plan, run, platform);
     let mut places = vec![Place::Thread; opened.len()];
-    for &index in &plan.flow.order {
+    for &index in plan.flow.order.iter().filter(|&&index| plan.is_here(index)) {
         let (node, own) = (&plan.blueprint.nodes[index], &opened[index]);
         let core = plan.shares[index].core % cores;
         let in_lane = if plan.flow.background[index] && own.live { Place::Background(core) } else { Place::Main(core) };
@@ -56,29 +97,40 @@ pub fn start(plan: &Plan, run: &Run, cores: usize, platform: &Arc<dyn Platform>)
             wiring.pin(index, core);
         }
     }
-    Ok(wiring.finish())
+    wiring.finish()
+}
+
+fn open_sources(plan: &Plan, run: &Run) -> Result<Vec<Opened>, Error> {
+    let mut opened: Vec<_> =
+        plan.shares.iter().map(|_| Opened { instances: vec![], live: false, skipped: false }).collect();
+    for (index, ..) in plan.nodes().filter(|(_, node, _)| node.is(Kind::Source)) {
+        let instances = open(plan, run, index)?;
+        let live =
+            matches!(&instances[..], [Instance::Source(source)] if source.pace() != Pace::Recorded || run.realtime);
+        opened[index] = Opened { instances, live, skipped: false };
+    }
+    Ok(opened)
 }
 
 /// Sinks come last, so that a wrong input overwrites no earlier results.
-fn open(plan: &Plan, run: &Run) -> Result<Vec<Opened>, Error> {
-    let nodes = &plan.blueprint.nodes;
-    let mut opened: Vec<_> = nodes.iter().map(|_| Opened { instances: vec![], live: false, skipped: false }).collect();
-    let mut order = plan.flow.order.clone();
-    order.sort_by_key(|&index| nodes[index].is(Kind::Sink));
-    for index in order {
-        let (node, shapes) = (&nodes[index], plan.input_shapes(index));
-        let knobs = plan.knobs(index);
-        for (function, values) in node.functions.iter().zip(&node.settings.values) {
-            let instance =
-                (function.open)(&Setup { knobs: &knobs, ..Setup::new(&node.operator, values, run) }, &shapes);
-            opened[index].instances.push(instance.map_err(|error| error.at(&node.operator))?);
-        }
-        opened[index].live = match &opened[index].instances[0] {
-            Instance::Source(source) => source.pace() != Pace::Recorded || run.realtime,
-            _ => plan.blueprint.feeds(index).any(|(_, edge)| opened[edge.from].live),
-        };
+fn open_others(plan: &Plan, run: &Run, opened: &mut [Opened]) -> Result<(), Error> {
+    let mut others: Vec<_> = plan.nodes().filter(|(_, node, _)| !node.is(Kind::Source)).collect();
+    others.sort_by_key(|(_, node, _)| node.is(Kind::Sink));
+    for (index, ..) in others {
+        opened[index].instances = open(plan, run, index)?;
+        opened[index].live = plan.blueprint.feeds(index).any(|(_, edge)| opened[edge.from].live);
     }
-    Ok(opened)
+    Ok(())
+}
+
+/// Its functions, or none if it is on another box.
+fn open(plan: &Plan, run: &Run, index: usize) -> Result<Vec<Instance>, Error> {
+    let (node, shapes, knobs) = (&plan.blueprint.nodes[index], plan.input_shapes(index), plan.knobs(index));
+    let functions = node.functions.iter().zip(&node.settings.values).filter(|_| plan.is_here(index));
+    let opened = functions.map(|(function, values)| {
+        (function.open)(&Setup { knobs: &knobs, ..Setup::new(&node.operator, values, run) }, &shapes)
+    });
+    opened.collect::<Result<_, _>>().map_err(|error| error.at(&node.operator))
 }
 
 fn skip_unwatched(plan: &Plan, opened: &mut [Opened]) {

@@ -114,7 +114,9 @@ impl<'a> Wiring<'a> {
     }
 
     pub(super) fn finish(mut self) -> Started {
-        for &index in &self.plan.flow.order {
+        let has_inputs_here =
+            |&&index: &&usize| self.plan.is_here(index) && !self.plan.blueprint.nodes[index].is(Kind::Receive);
+        for &index in self.plan.flow.order.iter().filter(has_inputs_here) {
             let (inputs, reader) = (&self.plan.blueprint.nodes[index].inputs, self.seated[index]);
             // A sink of pictures that are not drawn has nothing to do either.
             if reader.skipped || inputs.iter().any(|edge| self.seated[edge.from].skipped) {
@@ -137,7 +139,8 @@ impl<'a> Wiring<'a> {
                 followers.dedup();
             }
         }
-        Started { lanes: self.lanes, control: self.staff.control, progress: self.staff.progress }
+        let Staff { control, progress, gauges, outgoing, incoming, .. } = self.staff;
+        Started { lanes: self.lanes, control, progress, gauges, outgoing, incoming }
     }
 
     /// The seat that `index` can be fused to, if it is a plain map that alone reads a worker of the same `place`.

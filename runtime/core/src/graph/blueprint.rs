@@ -61,6 +61,8 @@ pub struct Node {
     pub continues: bool,
     /// An edge for each port.
     pub inputs: Vec<Edge>,
+    /// The box that it runs on, which a config calls its `node`.
+    pub home: Option<String>,
     /// The core that was asked for.
     pub core: Option<usize>,
     /// How far apart the capture times of separate sources' tuples may be, to be joined.
@@ -87,6 +89,7 @@ impl Node {
             operator: operator.into(),
             continues: false,
             inputs,
+            home: None,
             core: None,
             tolerance: Self::TOLERANCE,
             replicas: 1,
@@ -117,7 +120,8 @@ impl Node {
 
     /// Its name in statistics and logs: `camera`, then `camera.convert`; or `superpixels[1]` for a replica.
     pub fn label(&self) -> String {
-        let part = if self.continues { format!(".{}", self.function().about.name) } else { String::new() };
+        let is_part = self.continues || self.function().kind.crosses();
+        let part = if is_part { format!(".{}", self.function().about.name) } else { String::new() };
         format!("{}{part}{}", self.operator, self.replica.map_or(String::new(), |(branch, _)| format!("[{branch}]")))
     }
 

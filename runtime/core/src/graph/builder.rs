@@ -202,6 +202,12 @@ impl<'graph, I, O> Operator<'graph, I, O> {
         self
     }
 
+    /// Runs it, and by default its readers too, on the box called `node`.
+    pub fn node(self, node: &str) -> Self {
+        self.graph.blueprint.nodes[self.node].home = Some(node.into());
+        self
+    }
+
     /// Shares its tuples among `replicas` copies, on a core each, and keeps their order. It must be a map.
     pub fn replicas(self, replicas: usize) -> Self {
         self.graph.blueprint.nodes[self.node].replicas = replicas;

@@ -25,8 +25,12 @@ impl Blueprint {
             let cause = format!("`{}` is not a plain map, so replicas of it would give other results", node.operator);
             return Err(refuse(cause, "remove `replicas`; for a reduce on each branch, read a `scatter`"));
         };
-        let part =
-            |function, edge| Node { continues: true, origin: index, ..Node::new(&node.operator, function, vec![edge]) };
+        let part = |function, edge| Node {
+            continues: true,
+            origin: index,
+            home: node.home.clone(),
+            ..Node::new(&node.operator, function, vec![edge])
+        };
         let mut dealer = part(Function::scatter(node.function().inputs[lead]), node.inputs[lead]);
         let ways = dealer.settings.values[0].set(WAYS.spec().name, node.replicas as f64);
         ways.map_err(|_| refuse(format!("there cannot be {} replicas", node.replicas), "give from 1 to 64"))?;

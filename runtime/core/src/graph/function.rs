@@ -5,8 +5,8 @@ use core::{any::Any, marker::PhantomData};
 
 use super::routing::WAYS;
 use crate::{
-    About, Context, Error, Filter, Inputs, Map, Needs, Outcome, Pace, Partition, Payload, PayloadType, Reading, Reduce,
-    Setup, Shape, Sink, Source, Values, tuple::Handle,
+    About, Context, Error, Export, Filter, Import, Inputs, Map, Needs, Outcome, Pace, Partition, Payload, PayloadType,
+    Reading, Reduce, Setup, Shape, Sink, Source, Values, tuple::Handle,
 };
 
 /// A function's place in the algebra.
@@ -32,12 +32,21 @@ pub enum Kind {
     Add,
     /// See [`Function::delay`].
     Delay,
+    /// The end of a [`Crossing`](crate::Crossing) on its writer's box.
+    Send,
+    /// Its end on its readers' box.
+    Receive,
 }
 
 impl Kind {
     /// Whether its results are the payloads that it reads.
     pub fn hands_on(self) -> bool {
-        !matches!(self, Self::Source | Self::Map | Self::Reduce | Self::Sink)
+        !matches!(self, Self::Source | Self::Map | Self::Reduce | Self::Sink) && !self.crosses()
+    }
+
+    /// Whether it is an end of a stream between boxes.
+    pub fn crosses(self) -> bool {
+        matches!(self, Self::Send | Self::Receive)
     }
 
     /// Whether it reads any number of streams of one type, as one.
@@ -58,6 +67,8 @@ impl Kind {
             Self::Merge => "merge",
             Self::Add => "add",
             Self::Delay => "delay",
+            Self::Send => "send",
+            Self::Receive => "receive",
         }
     }
 }
@@ -175,6 +186,8 @@ pub(crate) enum Instance {
     Work(Box<dyn Work>),
     Sink(Box<dyn Write>),
     Route(Box<dyn Route>),
+    Export(Box<dyn Export>),
+    Import(Box<dyn Import>),
     Discard,
     /// Its kind says all that it does.
     Plain,

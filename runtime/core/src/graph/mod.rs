@@ -12,6 +12,7 @@ mod plan;
 mod routing;
 mod settings;
 mod sizing;
+mod split;
 mod steering;
 mod stream;
 
@@ -23,5 +24,6 @@ pub(crate) use numbering::Pairing;
 pub use plan::{Place, Plan, Share};
 pub use settings::Refusal;
 pub(crate) use settings::Settings;
+pub use split::Crossing;
 pub(crate) use steering::Lever;
 pub use stream::{Stream, Streams};

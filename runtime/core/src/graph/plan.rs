@@ -1,6 +1,6 @@
 //! A checked graph, with each node placed and its memory sized for every way in which it may be run.
 
-use alloc::{format, vec, vec::Vec};
+use alloc::{format, string::String, vec, vec::Vec};
 
 use super::{Blueprint, Kind, Node, Problem, Site, flow::Flow, steering::Steered};
 use crate::{Needs, Shape};
@@ -34,7 +34,9 @@ pub struct Share {
 /// A graph that can run.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    written: Blueprint,
+    pub(super) written: Blueprint,
+    /// The box that it is for, unless it runs all of the graph.
+    pub(super) here: Option<String>,
     /// With one node for each replica.
     pub(crate) blueprint: Blueprint,
     pub(crate) steered: Vec<Steered>,
@@ -47,16 +49,21 @@ impl Plan {
     pub fn new(written: Blueprint, cores: usize) -> Result<Self, Problem> {
         written.check_nodes()?;
         let blueprint = written.expanded()?;
-        let origins: Vec<_> = blueprint.nodes.iter().map(|node| node.origin).collect();
-        Self::lay_out(written, blueprint, cores).map_err(|problem| Problem { node: origins[problem.node], ..problem })
+        Self::lay_out(written, blueprint, cores)
     }
 
-    fn lay_out(written: Blueprint, blueprint: Blueprint, cores: usize) -> Result<Self, Problem> {
+    pub(super) fn lay_out(written: Blueprint, blueprint: Blueprint, cores: usize) -> Result<Self, Problem> {
+        let origins: Vec<_> = blueprint.nodes.iter().map(|node| node.origin).collect();
+        Self::work_out(written, blueprint, cores).map_err(|problem| Problem { node: origins[problem.node], ..problem })
+    }
+
+    fn work_out(written: Blueprint, blueprint: Blueprint, cores: usize) -> Result<Self, Problem> {
         let flow = blueprint.flow()?;
         let steered = blueprint.steered(&flow)?;
         blueprint.check_all_are_read()?;
         let empty = Share { place: Place::Thread, needs: Needs::default(), slots: 0, pool_bytes: 0, core: 0 };
-        let mut plan = Self { shares: vec![empty; blueprint.nodes.len()], written, blueprint, steered, flow };
+        let mut plan =
+            Self { shares: vec![empty; blueprint.nodes.len()], written, here: None, blueprint, steered, flow };
         plan.place(cores);
         plan.settle_needs()?;
         plan.settle_pools()?;
@@ -94,7 +101,7 @@ impl Plan {
     fn place(&mut self, cores: usize) {
         for &index in &self.flow.order {
             let (node, background) = (&self.blueprint.nodes[index], self.flow.background[index]);
-            let inherited = self.blueprint.lead(index).map_or(0, |lead| {
+            let inherited = self.blueprint.lead(index).filter(|_| !node.is(Kind::Receive)).map_or(0, |lead| {
                 (self.shares[lead.from].core + usize::from(background && !self.flow.background[lead.from])) % cores
             });
             let is_dealt =

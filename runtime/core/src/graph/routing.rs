@@ -49,6 +49,12 @@ impl Function {
         Self { open, ..Self::handing_on(ABOUT, Kind::Scatter, payload) }
     }
 
+    /// One end of a stream between boxes, which the box's [`Border`](crate::Border) opens.
+    pub(super) fn crossing(kind: Kind, payload: PayloadType) -> Self {
+        let about = About::new(kind.name(), "Carries a stream between nodes").blocks();
+        Self { needs: |_, inputs| Needs::output(inputs[0]), ..Self::handing_on(about, kind, payload) }
+    }
+
     /// Gives an earlier payload under each tuple's header.
     pub fn delay(payload: PayloadType) -> Self {
         const ABOUT: About =

@@ -67,7 +67,7 @@ impl Plan {
     /// The pools of the readers of `index` must be sized first.
     pub(super) fn slots(&self, index: usize) -> usize {
         let kind = self.blueprint.nodes[index].function().kind;
-        if kind == Kind::Sink || kind.hands_on() {
+        if matches!(kind, Kind::Sink | Kind::Send) || kind.hands_on() {
             return 0;
         }
         let mut counted = vec![false; self.shares.len()];

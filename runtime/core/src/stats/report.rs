@@ -80,7 +80,7 @@ pub struct Report {
 impl Report {
     /// The most tuples that any source gave.
     pub fn frames(&self) -> u64 {
-        let sources = self.operators.iter().filter(|operator| operator.kind == Kind::Source);
+        let sources = self.operators.iter().filter(|operator| matches!(operator.kind, Kind::Source | Kind::Receive));
         sources.map(|source| source.count).max().unwrap_or(0)
     }
 }
