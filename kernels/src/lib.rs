@@ -26,6 +26,7 @@ pub mod convert;
 pub mod edges;
 pub mod flow;
 pub mod foreground;
+pub mod raster;
 pub mod remap;
 pub mod stereo;
 pub mod superpixels;

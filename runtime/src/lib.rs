@@ -38,7 +38,10 @@
 mod camera;
 mod export;
 mod firmware;
+mod link;
+mod nodes;
 mod preview;
+mod raster;
 mod screen;
 mod stereo;
 mod traffic;
@@ -54,3 +57,5 @@ pub use lenslet_core::{
     Outcome, Pace, Partition, Payload, Reading, Reduce, Run, Setting, Setup, Shape, Sink, Source, Stop, Stream,
     Streams, Value, Values,
 };
+pub use lenslet_operators::wire::Wire;
+pub use nodes::Nodes;

@@ -4,6 +4,7 @@ pub use lenslet_core::Rounds;
 pub use lenslet_media::write::{JsonLines, Pictures, StdoutJson, StdoutPictures, Video, records::*};
 pub use lenslet_operators::{
     announce::Announce,
+    beside::Beside,
     clustering::*,
     components::*,
     control::{Budget, Count, Hold},
@@ -12,6 +13,7 @@ pub use lenslet_operators::{
     flow::*,
     foreground::*,
     lines::{ClusterLines, Confidence, Edges, MeanLines, Segments},
+    raster::*,
     relay::{Counter, Pass},
     road::{ActivityWindow, Contrast, Pairs, Perspective, RankByCoverage, RankByDensity},
     stereo::*,
@@ -20,4 +22,4 @@ pub use lenslet_operators::{
     window::{Clip, Max, Mean, MeanFrame, Min, RateLimit, SlidingWindow, When},
 };
 
-pub use crate::{camera::Camera, preview::Preview, stereo::*, traffic::*, tune::Tune};
+pub use crate::{camera::Camera, link::*, preview::Preview, raster::*, stereo::*, traffic::*, tune::Tune};

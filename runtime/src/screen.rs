@@ -3,18 +3,20 @@
 use std::{
     io::{self, Write},
     sync::{
-        LazyLock,
+        LazyLock, OnceLock,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
 };
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use log::Level;
 
 /// Draws nothing unless standard error is a terminal. Suspending it is also what keeps writers apart.
 static BAR: LazyLock<ProgressBar> = LazyLock::new(|| ProgressBar::no_length().with_style(style("{pos} frames")));
 /// The height of the picture, while it is the last thing that was written.
 static PICTURE_ROWS: AtomicUsize = AtomicUsize::new(0);
+
+static SIGNATURE: OnceLock<String> = OnceLock::new();
 
 fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ")
@@ -40,7 +42,13 @@ pub(crate) fn print(level: Level, line: &str) {
         Level::Warn => "warning: ",
         _ => "",
     };
-    write(&format!("{prefix}{line}\n"), 0);
+    write(&format!("{}{prefix}{line}\n", SIGNATURE.get().map_or("", String::as_str)), 0);
+}
+
+/// Several nodes may share a terminal, so each puts its name before its lines, and draws no bar.
+pub(crate) fn sign(node: &str) {
+    SIGNATURE.get_or_init(|| format!("[{node}] "));
+    BAR.set_draw_target(ProgressDrawTarget::hidden());
 }
 
 /// Makes the count of frames a bar.

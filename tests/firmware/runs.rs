@@ -5,6 +5,8 @@ use std::{
     path::{Path, PathBuf},
     process::{Command, Output, Stdio},
     sync::LazyLock,
+    thread,
+    time::{Duration, Instant},
 };
 
 use lenslet_settings::Document;
@@ -12,7 +14,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 use xtask::{
     board::Board,
-    compiler,
+    compiler::{self, Pipeline},
     firmware::{self, Options},
 };
 
@@ -23,9 +25,13 @@ pub(crate) static EVERYTHING: LazyLock<PathBuf> = LazyLock::new(|| build("tests/
 pub(crate) static RELAY: LazyLock<PathBuf> = LazyLock::new(|| build("configs/relay.toml"));
 
 pub(crate) fn build(config: &str) -> PathBuf {
+    firmware::build(&compile(config), OPTIONS).unwrap()
+}
+
+pub(crate) fn compile(config: &str) -> Pipeline {
     let document = Document::read(&xtask::checkout().join(config)).unwrap();
     let pipeline = compiler::compile(&document, Board { cores: 2, ..Board::this_machine() });
-    firmware::build(&pipeline.unwrap_or_else(|rejection| panic!("{rejection}")), OPTIONS).unwrap()
+    pipeline.unwrap_or_else(|rejection| panic!("{rejection}"))
 }
 
 /// The working folder of some runs, which write to `out` and `stats.json` in it.
@@ -89,4 +95,13 @@ impl Site {
 
 pub(crate) fn outcome(output: Output) -> (Option<i32>, String) {
     (output.status.code(), String::from_utf8_lossy(&output.stderr).into())
+}
+
+/// The deadline only turns a hang into a failure.
+pub(crate) fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !condition() {
+        assert!(began.elapsed() < Duration::from_secs(60), "waited in vain until {what}");
+        thread::sleep(Duration::from_millis(10));
+    }
 }

@@ -3,7 +3,6 @@
 use std::{
     ffi::OsString,
     io::{self, IsTerminal, Write},
-    os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::{Command, ExitCode},
 };
@@ -18,7 +17,7 @@ use crate::{
     chores,
     compiler::{self, Format, Pipeline, Profile, Rejection},
     firmware::{self, Options},
-    label, process, project, sources, speedup, tune, vm,
+    label, link, process, project, run, sources, speedup, tune, vm,
 };
 
 const CONFIG: &str = "pipeline.toml";
@@ -47,7 +46,7 @@ enum Verb {
         #[arg(long, value_enum, default_value_t)]
         format: Format,
     },
-    /// Build a config into one static program
+    /// Build a config into one static program for each node
     Build {
         #[command(flatten)]
         target: Target,
@@ -86,6 +85,8 @@ enum Verb {
     Schema,
     /// List this machine's cameras, with their modes, their controls and a line for a config
     Cameras,
+    #[command(flatten)]
+    Link(link::Command),
     /// Label the connected components of a .npy volume, which may be larger than memory
     Label(label::Command),
     /// Time every kernel at each vector level and size, beside its peers
@@ -183,14 +184,25 @@ impl Verb {
             Self::New { name } => print(&project::create(&name)?),
             Self::Check(target) => print(&target.compile()?.summary()),
             Self::Graph { target, format } => print(&target.compile()?.drawing(format)),
-            Self::Expand(target) => print(&target.compile()?.rust()),
+            Self::Expand(target) => {
+                print(&target.compile()?.programs().into_iter().map(|(_, rust)| rust).collect::<Vec<_>>().join("\n"))
+            }
             Self::Operators => project::hand_over(Path::new(".")).and_then(|()| print(&compiler::reference())),
             Self::Schema => project::hand_over(Path::new(".")).and_then(|()| print(&compiler::schema())),
             Self::Build { target, out, no_cameras } => {
                 let pipeline = target.compile()?;
-                let built = firmware::build(&pipeline, Options { cameras: !no_cameras, must_be_static: true })?;
-                let (file, bytes) = firmware::install(&built, &out, &pipeline.name)?;
-                print(&format!("{} ({:.1} MB, for {})\n", file.display(), bytes as f64 / 1e6, pipeline.board.name))
+                for (name, built) in
+                    firmware::build_each(&pipeline, Options { cameras: !no_cameras, must_be_static: true })?
+                {
+                    let (file, bytes) = firmware::install(&built, &out, &name)?;
+                    print(&format!(
+                        "{} ({:.1} MB, for {})\n",
+                        file.display(),
+                        bytes as f64 / 1e6,
+                        pipeline.board.name
+                    ))?;
+                }
+                Ok(())
             }
             Self::Run { profile, config, flags } => run(config, profile, flags),
             Self::Tune { config, flags } => {
@@ -205,6 +217,7 @@ impl Verb {
                 Trial::Install => project::trial(),
             },
             Self::Test { arguments } => chores::test(&arguments),
+            Self::Link(command) => command.run(),
             Self::Label(command) => command.run(),
             Self::Bench(command) => command.run(),
             Self::LintPython => bench::lint_python(),
@@ -221,25 +234,10 @@ pub(crate) fn print(text: &str) -> Result<()> {
     }
 }
 
-/// The firmware replaces this process, so that signals and the exit code are its own.
 fn run(mut config: PathBuf, profile: Option<PathBuf>, mut flags: Vec<OsString>) -> Result<()> {
     // With no config named, the first flag has taken its place.
     if config.to_string_lossy().starts_with('-') {
         flags.insert(0, std::mem::replace(&mut config, CONFIG.into()).into());
     }
-    let (out, settings) =
-        (Path::new("out").join(config.file_stem().unwrap_or_default()), config.with_extension("settings.toml"));
-    let pipeline = Target { config, board: None, profile }.compile()?;
-    // The later of two equal flags wins.
-    let mut arguments: Vec<OsString> =
-        vec!["--out".into(), out.clone().into(), "--state".into(), out.join("state").into()];
-    if settings.exists() {
-        arguments.extend(["--settings".into(), settings.into()]);
-    }
-    arguments.extend(flags);
-
-    let options = Options { cameras: firmware::reads_device(&pipeline, &arguments), must_be_static: false };
-    let program = firmware::build(&pipeline, options)?;
-    let error = Command::new(&program).arg0(&pipeline.name).args(arguments).exec();
-    Err(error).with_context(|| format!("cannot start {}", program.display()))
+    run::run(&Target { config, board: None, profile }.compile()?, flags)
 }

@@ -13,6 +13,7 @@ mod simd;
 mod testing;
 
 pub mod announce;
+pub mod beside;
 pub mod clustering;
 pub mod components;
 pub mod control;
@@ -23,6 +24,7 @@ pub mod flow;
 pub mod foreground;
 pub mod lines;
 pub mod payload;
+pub mod raster;
 pub mod relay;
 pub mod road;
 pub mod stereo;
@@ -30,5 +32,6 @@ pub mod superpixels;
 pub mod traffic;
 pub mod tuner;
 pub mod window;
+pub mod wire;
 
 pub use simd::{cap_simd, simd};

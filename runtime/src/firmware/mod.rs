@@ -1,5 +1,6 @@
 //! A firmware's life, from its flags to its exit code.
 
+mod deployment;
 mod flags;
 mod layers;
 mod stats;
@@ -16,16 +17,21 @@ use lenslet_boards::{
     host::{self, Cpus, Host, Signals},
     v4l2,
 };
-use lenslet_core::{Blueprint, Control, Error, Graph, Plan, Platform, Progress, Reason, Report, Started};
+use lenslet_core::{Blueprint, Control, Error, Graph, Platform, Progress, Reason, Report, Started};
 use log::Level;
 
+pub(crate) use self::deployment::{Alone, Deployment};
 use self::{flags::Flags, stats::StatsFile};
 use crate::screen;
 
 /// Runs `graph` as the command line says, until its inputs end or a signal stops it. Return the result from `main`:
 /// 0 for success, 2 for a bad flag, value or input, and 1 for any other failure.
 pub fn run(graph: Graph) -> ExitCode {
-    match run_with(graph, &Flags::parse()) {
+    run_as(graph, &mut Alone)
+}
+
+pub(crate) fn run_as(graph: Graph, deployment: &mut dyn Deployment) -> ExitCode {
+    match run_with(graph, deployment, &Flags::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             screen::print(Level::Error, &error.to_string());
@@ -34,7 +40,7 @@ pub fn run(graph: Graph) -> ExitCode {
     }
 }
 
-fn run_with(graph: Graph, flags: &Flags) -> Result<(), Error> {
+fn run_with(graph: Graph, deployment: &mut dyn Deployment, flags: &Flags) -> Result<(), Error> {
     if flags.cameras {
         // A reader that leaves early, such as `head`, is no failure.
         return v4l2::list().map(|list| drop(io::stdout().write_all(list.as_bytes())));
@@ -45,12 +51,13 @@ fn run_with(graph: Graph, flags: &Flags) -> Result<(), Error> {
         lenslet_operators::cap_simd(cap);
     }
     let cpus = Cpus::claim(flags.cores.as_ref().map(|list| &list.0[..]), flags.must_pin)?;
-    let config = Blueprint::try_from(graph)?;
-    let plan = Plan::new(layers::apply(&config, flags)?, cpus.count()).map_err(Error::input)?;
+    let (mut config, run) = (Blueprint::try_from(graph)?, flags.run());
+    deployment.declare(&mut config)?;
+    let plan = deployment.plan(layers::apply(&config, flags)?, &run, cpus.count())?;
 
     let stats = flags.stats.as_deref().map(StatsFile::create).transpose()?;
-    let (run, signals, platform) = (flags.run(), Signals::catch()?, Arc::new(Host) as Arc<dyn Platform>);
-    let Started { lanes, mut control, progress, .. } = lenslet_core::start(&plan, &run, cpus.count(), &platform)?;
+    let (signals, platform) = (Signals::catch(&run.stop)?, Arc::new(Host) as Arc<dyn Platform>);
+    let Started { lanes, mut control, progress, .. } = deployment.start(&plan, &run, cpus.count(), &platform)?;
     announce(&progress, flags);
 
     let began = Instant::now();
@@ -65,9 +72,11 @@ fn run_with(graph: Graph, flags: &Flags) -> Result<(), Error> {
     });
     screen::finish();
 
-    let (report, seconds) = (plan.report(reports?), began.elapsed().as_secs_f64());
+    let (mut report, seconds) = (plan.report(reports?), began.elapsed().as_secs_f64());
     summarise(&report, seconds, flags);
-    let written = stats.map_or(Ok(()), |stats| stats.write(&report, seconds));
+    let mut figures = stats::of_process(seconds);
+    deployment.conclude(&plan, &mut report, stats.is_some().then_some(&mut figures));
+    let written = stats.map_or(Ok(()), |stats| stats.write(&report, figures));
     report.error.map_or(written, Err)
 }
 

@@ -22,19 +22,19 @@ impl StatsFile {
         Ok(Self(path.into(), file.map_err(|error| Error::input(unwritable(path, &error)))?))
     }
 
-    pub(super) fn write(mut self, report: &Report, seconds: f64) -> Result<(), Error> {
-        let stats = json!({
-            "frames": report.frames(),
-            "seconds": seconds,
-            "simd": lenslet_operators::simd().name(),
-            "allocations_after_start": allocations_in_lanes(),
-            "operators": report.operators.iter().map(operator).collect::<Value>(),
-            "drops": report.drops.iter().map(drops).collect::<Value>(),
-        });
+    /// Adds the `report` to the `stats` of the process.
+    pub(super) fn write(mut self, report: &Report, mut stats: Value) -> Result<(), Error> {
+        stats["frames"] = report.frames().into();
+        stats["operators"] = report.operators.iter().map(operator).collect();
+        stats["drops"] = report.drops.iter().map(drops).collect();
         // A pipe or a terminal has no length.
         drop(self.1.set_len(0));
         self.1.write_all(format!("{stats:#}\n").as_bytes()).map_err(|error| Error::failed(unwritable(&self.0, &error)))
     }
+}
+
+pub(super) fn of_process(seconds: f64) -> Value {
+    json!({ "seconds": seconds, "simd": lenslet_operators::simd().name(), "allocations_after_start": allocations_in_lanes() })
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> String {

@@ -16,8 +16,30 @@ const TAKEN: &str = "abstract as async await become box break const continue cra
     super trait true try type typeof unsafe unsized use virtual where while yield";
 
 impl Pipeline {
-    /// The `main.rs` of its firmware.
+    /// The name and the `main.rs` of each node's firmware.
+    pub fn programs(&self) -> Vec<(String, String)> {
+        let Some(spread) = &self.spread else { return vec![(self.name.clone(), self.rust())] };
+        let mut writers: Vec<_> = spread.crossings().iter().map(|crossing| crossing.writer).collect();
+        writers.sort_unstable();
+        writers.dedup();
+        let mut links = format!("\n    let mut nodes = lenslet::Nodes::new(&{:?});\n", self.nodes());
+        links.extend(spread.assignments.iter().map(|(key, made)| format!("    nodes.{};\n", assignment(key, made))));
+        let carried = writers.iter().map(|&writer| variable(&self.planner.nodes()[writer].operator));
+        links.extend(carried.map(|stream| format!("    nodes.carry({stream});\n")));
+        let program = |node: &str| {
+            let name = if spread.parts.len() == 1 { self.name.clone() } else { format!("{}-{node}", self.name) };
+            (name, self.main(&writers, &format!("{links}    nodes.run(graph, {node:?})")))
+        };
+        self.nodes().into_iter().map(program).collect()
+    }
+
+    /// The `main.rs` of a firmware that runs all of it, whatever its nodes.
     pub fn rust(&self) -> String {
+        self.main(&[], "    lenslet::run(graph)")
+    }
+
+    /// The graph, and then `ending`, which uses the streams of the nodes `named`.
+    fn main(&self, named: &[usize], ending: &str) -> String {
         let nodes = self.plan.written();
         let mut body = String::new();
         for (place, &(index, node)) in nodes.iter().enumerate().filter(|(_, (_, node))| !node.continues) {
@@ -35,6 +57,7 @@ impl Pipeline {
 
             let readers = after.iter().filter(|(_, later)| later.operator != node.operator);
             let is_read = readers.flat_map(|(_, later)| &later.inputs).any(|edge| name_of(edge.from) == node.operator);
+            let is_read = is_read || named.iter().any(|&named| name_of(named) == node.operator);
             let head = if is_read { format!("let {} = graph", variable(&node.operator)) } else { "graph".into() };
             calls.extend(is_read.then(|| "stream()".into()));
             let line = format!("    {head}.{};\n", calls.join("."));
@@ -56,7 +79,7 @@ static ALLOCATOR: Allocator = Allocator;
 
 fn main() -> std::process::ExitCode {{
     let mut graph = Graph::new();
-{body}    lenslet::run(graph)
+{body}{ending}
 }}
 ",
             self.config.file_name().unwrap_or_default()
@@ -74,6 +97,7 @@ fn calls(node: &Node, origin: &Origin, inputs: &[String]) -> Vec<String> {
     };
     let mut calls = vec![format!("{}({arguments})", method(first))];
     calls.extend(origin.entries[1..].iter().map(|other| format!("or_{}()", method(other))));
+    calls.extend(node.home.iter().map(|home| format!("node({home:?})")));
     calls.extend(node.core.map(|core| format!("core({core})")));
     calls.extend((node.replicas > 1).then(|| format!("replicas({})", node.replicas)));
     calls.extend(node.commands.iter().map(|value| format!("commands({value:?})")));
@@ -81,7 +105,12 @@ fn calls(node: &Node, origin: &Origin, inputs: &[String]) -> Vec<String> {
         calls.push(format!("tolerance(std::time::Duration::from_nanos({}))", node.tolerance.as_nanos()));
     }
     calls.extend(first.then.iter().filter_map(|then| Some(format!("then::<{}>()", then.rust?))));
-    calls.extend(origin.assignments.iter().map(|(key, assignment)| match assignment {
+    calls.extend(origin.assignments.iter().map(|(key, made)| assignment(key, made)));
+    calls
+}
+
+fn assignment(key: &str, assignment: &Assignment) -> String {
+    match assignment {
         Assignment::Range(range) => format!("range({key:?}, {})", numbers(range)),
         Assignment::Set(Setting::Number(number)) => format!("set({key:?}, {})", numbers(&[*number])),
         Assignment::Set(Setting::Numbers(list)) => format!("set({key:?}, [{}])", numbers(list)),
@@ -91,8 +120,7 @@ fn calls(node: &Node, origin: &Origin, inputs: &[String]) -> Vec<String> {
             format!("set({key:?}, lenslet::Setting::figures(&[{}]))", each.join(", "))
         }
         Assignment::Set(other) => format!("set({key:?}, {other})"),
-    }));
-    calls
+    }
 }
 
 fn method(entry: &Entry) -> String {

@@ -12,6 +12,7 @@ use super::{
     files::Files,
     outputs,
     parse::{self, Item, Word, check_keys, word},
+    routes,
 };
 
 const INCLUDE: &str = "include";
@@ -27,6 +28,8 @@ pub(super) struct Include<'t, 'a> {
     inputs: Vec<(Word<'t>, Word<'t>)>,
     without: Vec<Word<'t>>,
     set: Option<&'t DeTable<'a>>,
+    /// For each of its operators that names none.
+    node: Option<&'t Item<'a>>,
 }
 
 pub(super) fn list<'t, 'a>(config: &'t DeTable<'a>) -> Result<Vec<Include<'t, 'a>>, Mistake> {
@@ -74,7 +77,7 @@ impl<'t, 'a> Include<'t, 'a> {
         const FORM: &str = "write `[[include]]`, and `file = \"NAME.toml\"` below it";
         let keys = table(item, "an include", FORM)?;
         let file = keys.get("file").ok_or_else(|| Mistake::new(item.span(), "this include names no file", FORM));
-        check_keys(keys, "an include", &["file", "prefix", "inputs", "set", "without"])?;
+        check_keys(keys, "an include", &["file", "prefix", "node", "inputs", "set", "without"])?;
         let inputs = keys.get("inputs").map(|inputs| table(inputs, "`inputs`", "write `inputs.NAME = \"STREAM\"`"));
         let inputs = inputs.transpose()?.into_iter().flatten();
         let without = keys.get("without").map_or(&[][..], parse::list).iter();
@@ -84,6 +87,7 @@ impl<'t, 'a> Include<'t, 'a> {
             inputs: inputs
                 .map(|(name, stream)| Ok((word(name), parse::text(stream, "a stream")?)))
                 .collect::<Result<_, _>>()?,
+            node: keys.get("node"),
             without: without.map(|name| parse::text(name, "an operator")).collect::<Result<_, _>>()?,
             set: keys.get("set").map(|set| table(set, "`set`", "write `set.OPERATOR.KEY = VALUE`")).transpose()?,
         })
@@ -98,6 +102,10 @@ impl<'t, 'a> Include<'t, 'a> {
                 mentioned.extend(self.redirect(reference));
             }
             outputs::add_prefix(keys, &self.prefix);
+            let only_routes = keys.get("use").and_then(|name| name.get_ref().as_str()).is_some_and(routes::is_router);
+            if let Some(node) = self.node.filter(|_| !keys.contains_key("node") && !only_routes) {
+                keys.insert(Spanned::new(node.span(), "node".into()), node.clone());
+            }
         }
         mentioned.sort();
         mentioned.dedup();

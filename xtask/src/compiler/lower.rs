@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use lenslet_core::{Binding, Blueprint, Domain, Edge, Kind, Node, PayloadType, Problem, Refusal, Setting, Site};
 use lenslet_settings::{Mistake, setting, suggest};
-use toml::de::DeValue;
+use toml::de::{DeTable, DeValue};
 
 use super::{
     catalogue::{Entry, catalogue},
@@ -197,6 +197,7 @@ impl Lowered {
         let (name, nodes) = (*operator.name.get_ref(), &mut self.blueprint.nodes);
         let mut node = Node::new(name, entries[0].function, edges);
         entries[1..].iter().for_each(|entry| node.add(entry.function));
+        node.home = operator.node.as_ref().map(|home| (*home.get_ref()).into());
         node.core = operator.core.as_ref().map(|core| *core.get_ref());
         node.tolerance = operator.tolerance.unwrap_or(node.tolerance);
         node.replicas = operator.replicas.as_ref().map_or(1, |replicas| *replicas.get_ref());
@@ -215,9 +216,7 @@ impl Lowered {
                     if operator.uses.iter().any(|function| function.get_ref() == key.get_ref())
                         && assigner.blueprint.spec(name, key.get_ref()).is_err() =>
                 {
-                    for (inner, value) in own {
-                        assigner.assign(&format!("{}.{}", key.get_ref(), inner.get_ref()), inner.span(), value)?;
-                    }
+                    assigner.assign_within(key.get_ref(), own)?;
                 }
                 _ => assigner.assign(key.get_ref(), key.span(), value)?,
             }
@@ -239,15 +238,21 @@ impl Lowered {
 }
 
 /// Sets the values of one operator, and remembers them for the generated code to set in the same order.
-struct Assigner<'a> {
-    blueprint: &'a mut Blueprint,
-    operator: &'a str,
-    files: &'a Files,
-    made: Vec<(String, Assignment)>,
+pub(super) struct Assigner<'a> {
+    pub(super) blueprint: &'a mut Blueprint,
+    pub(super) operator: &'a str,
+    pub(super) files: &'a Files,
+    pub(super) made: Vec<(String, Assignment)>,
 }
 
 impl Assigner<'_> {
-    fn assign(&mut self, key: &str, key_span: Range<usize>, value: &Item<'_>) -> Result<(), Mistake> {
+    /// Sets the values of one `function` alone.
+    pub(super) fn assign_within(&mut self, function: &str, keys: &DeTable<'_>) -> Result<(), Mistake> {
+        keys.iter()
+            .try_for_each(|(key, value)| self.assign(&format!("{function}.{}", key.get_ref()), key.span(), value))
+    }
+
+    pub(super) fn assign(&mut self, key: &str, key_span: Range<usize>, value: &Item<'_>) -> Result<(), Mistake> {
         let spec = self.blueprint.spec(self.operator, key).map_err(|mut refusal| {
             if let (Refusal::Unknown { known, .. }, false) = (&mut refusal, key.contains('.')) {
                 known.extend(STRUCTURE.map(String::from));

@@ -7,6 +7,7 @@ mod files;
 mod fit;
 mod include;
 mod lower;
+mod nodes;
 mod outputs;
 mod parse;
 mod planner;
@@ -32,7 +33,8 @@ pub use self::{
 use self::{
     files::Files,
     lower::{Lowered, Origin},
-    planner::{Planner, Prediction},
+    nodes::{Part, Spread},
+    planner::{Cost, Planner, Prediction},
 };
 use crate::board::Board;
 
@@ -52,13 +54,36 @@ pub struct Pipeline {
     prediction: Prediction,
     /// The file that the costs came from, unless they are the defaults.
     profile: Option<PathBuf>,
+    /// Unless it is all on one box.
+    spread: Option<Spread>,
 }
 
 impl Pipeline {
     /// Plans it again, with the costs that were measured in `profile`.
     pub fn with_profile(self, profile: &Profile) -> Result<Self, lenslet::Error> {
-        let (plan, prediction) = self.planner.plan_by_profile(profile, &self.origins)?;
-        Ok(Self { plan, prediction, profile: Some(profile.path.clone()), ..self })
+        let costs = profile.costs(self.planner.nodes(), &self.origins)?;
+        let (plan, prediction) = self.planner.plan(&costs, &self.origins);
+        Ok(Self { plan, prediction, profile: Some(profile.path.clone()), ..self }.with_parts(&costs))
+    }
+
+    /// The names of its nodes, if it has any.
+    pub fn nodes(&self) -> Vec<&str> {
+        self.spread.iter().flat_map(|spread| &spread.parts).map(|part| part.name.as_str()).collect()
+    }
+
+    /// Plans each node by itself, if there are nodes.
+    fn with_parts(mut self, costs: &[Cost]) -> Self {
+        if let Some(spread) = &mut self.spread {
+            let (plan, predictions) = self.planner.plan_each_home(costs, &self.origins);
+            self.plan = plan;
+            let blueprint = self.plan.blueprint_as_written();
+            let part = |(name, prediction): (String, Prediction)| {
+                let plan = Plan::for_home(blueprint.clone(), self.board.cores, &name).expect("its nodes were checked");
+                Part { name, plan, prediction }
+            };
+            spread.parts = predictions.into_iter().map(part).collect();
+        }
+        self
     }
 }
 
@@ -71,13 +96,22 @@ pub fn compile(document: &Document, board: Board) -> Result<Pipeline, Rejection>
 fn stages(document: &Document, files: &Files, board: Board) -> Result<Pipeline, Mistake> {
     let table = include::flatten(files, Files::CONFIG)?;
     let operators = parse::operators(&table)?;
-    let Lowered { blueprint, origins } = lower::lower(&operators, files)?;
+    let Lowered { mut blueprint, origins } = lower::lower(&operators, files)?;
     outputs::check(&operators)?;
     fit::check_cores(&operators, &board)?;
+    let spread = Spread::read(&table, &operators, files)?;
+    if spread.is_some() {
+        blueprint.settle_homes().map_err(|problem| origins[problem.node].locate(problem))?;
+    }
     let plan = Plan::new(blueprint.clone(), board.cores).map_err(|problem| origins[problem.node].locate(problem))?;
-    fit::check_memory(&plan, &origins, &board)?;
+    match spread {
+        Some(_) => nodes::check(&blueprint, &origins, &board)?,
+        None => fit::check_memory(&plan, &origins, &board)?,
+    }
     let planner = Planner::new(blueprint, plan, board.clone());
-    let (plan, prediction) = planner.plan_by_default(&origins);
+    let costs = planner.usual_costs(&origins);
+    let (plan, prediction) = planner.plan(&costs, &origins);
     let name = document.path.file_stem().unwrap_or_default().to_string_lossy().into();
-    Ok(Pipeline { name, config: document.path.clone(), board, plan, origins, planner, prediction, profile: None })
+    let config = document.path.clone();
+    Ok(Pipeline { name, config, board, plan, origins, planner, prediction, profile: None, spread }.with_parts(&costs))
 }

@@ -13,7 +13,7 @@ pub(super) type Word<'a> = Spanned<&'a str>;
 pub(super) type Item<'a> = Spanned<DeValue<'a>>;
 
 /// The keys of every operator that this version reads.
-pub(super) const STRUCTURE: [&str; 5] = ["use", "from", "core", "replicas", "options"];
+pub(super) const STRUCTURE: [&str; 6] = ["use", "from", "node", "core", "replicas", "options"];
 pub(super) const LIST_MAP: &str = "list_map";
 pub(super) const LIST_MAP_HELP: &str = "Runs the function that `apply` names on each branch of a scatter";
 const POLICIES: [&str; 3] = ["each", "sample", "latest"];
@@ -31,6 +31,7 @@ pub(super) struct Written<'a> {
     pub(super) from: Vec<Input<'a>>,
     /// Of `from`, or of the name if there is none.
     pub(super) from_span: Range<usize>,
+    pub(super) node: Option<Word<'a>>,
     pub(super) core: Option<Spanned<usize>>,
     pub(super) tolerance: Option<Duration>,
     pub(super) replicas: Option<Spanned<usize>>,
@@ -71,7 +72,7 @@ pub(super) fn operators<'a>(config: &'a DeTable<'a>) -> Result<Vec<Written<'a>>,
         };
         return Err(Mistake::new(key.span(), "an operator must be a table under `operators`", remedy));
     }
-    check_keys(config, "a config", &["version", "include", "operators"])?;
+    check_keys(config, "a config", &["version", "include", "operators", "nodes"])?;
     let operators = config.get("operators").map(|operators| table(operators, "operators")).transpose()?;
     let operators = operators.filter(|operators| !operators.is_empty()).ok_or_else(|| {
         Mistake::new(version.span(), "the config has no operators", "add a table `[operators.NAME]` for each")
@@ -86,6 +87,7 @@ fn operator<'a>(name: Word<'a>, keys: &'a DeTable<'a>) -> Result<Written<'a>, Mi
         uses: vec![],
         from: vec![],
         from_span,
+        node: None,
         core: None,
         tolerance: None,
         replicas: None,
@@ -109,10 +111,7 @@ fn operator<'a>(name: Word<'a>, keys: &'a DeTable<'a>) -> Result<Written<'a>, Mi
                 let milliseconds = options.get(TOLERANCE.name).map(|value| number(value, &TOLERANCE)).transpose()?;
                 written.tolerance = milliseconds.map(|milliseconds| Duration::from_secs_f64(milliseconds / 1e3));
             }
-            reserved @ "node" => {
-                let cause = format!("`{reserved}` is reserved, and does nothing in this version");
-                return Err(Mistake::new(key.span(), cause, "remove it"));
-            }
+            "node" => written.node = Some(text(value, "a node")?),
             _ => written.values.push((word(key), value)),
         }
     }

@@ -57,11 +57,15 @@ pub(super) fn router(operator: &Written<'_>) -> Option<&'static Router> {
     ROUTERS.iter().find(|router| operator.uses.iter().any(|name| *name.get_ref() == router.name))
 }
 
+pub(super) fn is_router(function: &str) -> bool {
+    ROUTERS.iter().any(|router| router.name == function)
+}
+
 /// The function of the node that `name` makes, if it makes one. All readers of a cut share its one sample.
 pub(super) fn function_of(name: &str) -> Option<&str> {
     match name {
         CUT => Some("copy"),
-        _ => ROUTERS.iter().all(|router| router.name != name).then_some(name),
+        _ => (!is_router(name)).then_some(name),
     }
 }
 
@@ -103,12 +107,14 @@ impl Router {
         let name = self.name;
         let extra = (operator.uses.get(1).map(|second| second.span()))
             .or(operator.values.first().map(|(key, _)| key.span()))
+            .or(operator.node.as_ref().map(|node| node.span()))
             .or(operator.core.as_ref().map(|core| core.span()))
             .or(operator.replicas.as_ref().map(|replicas| replicas.span()))
             .or(operator.commands.first().map(|first| first.span()))
             .or(operator.tolerance.map(|_| operator.name.span()));
         if let Some(span) = extra {
-            let cause = format!("`{name}` only routes tuples, so it has no values, core, options or other functions");
+            let cause =
+                format!("`{name}` only routes tuples, so it has no values, node, core, options or other functions");
             return Err(Mistake::new(span, cause, "keep only `use` and `from`, and set the rest on its reader"));
         }
         let (fits, wanted) = match (self.several, operator.from.len()) {

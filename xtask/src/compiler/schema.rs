@@ -30,6 +30,7 @@ pub fn schema() -> String {
         "include": closed(json!({
             "file": text("The config to include, from the folder of this file"),
             "prefix": text("Goes, with `_`, before the names of its operators and of the files that they write"),
+            "node": text("The box that its operators run on"),
             "inputs": {
                 "description": "For a name in it, the stream to read instead",
                 "type": "object",
@@ -57,6 +58,7 @@ pub fn schema() -> String {
             "use": one_or_more(definition("function")),
             "from": one_or_more(definition("input")),
             "function": definition("function"),
+            "node": text("The box that it runs on; by default that of its first input"),
             "core": { "type": "integer", "minimum": 0, "description": "The core that it must run on" },
             "replicas": { "type": "integer", "minimum": 1, "description": "How many copies share its tuples" },
             "apply": one_or_more(definition("function")),
@@ -73,6 +75,7 @@ pub fn schema() -> String {
 
     let mut schema = closed(json!({
         "version": { "const": 1 },
+        "nodes": nodes(),
         "include": one_or_more(definition("include")),
         "operators": {
             "type": "object",
@@ -85,6 +88,13 @@ pub fn schema() -> String {
     schema["required"] = json!(["version"]);
     schema["definitions"] = definitions;
     format!("{schema:#}\n")
+}
+
+/// Values for all nodes, and a table for each.
+fn nodes() -> Json {
+    let specs = lenslet::Nodes::values(&["node"]).nodes[0].function().about.values;
+    let keys: Map<_, _> = specs.iter().map(|spec| (spec.name.into(), value(spec))).collect();
+    json!({ "type": "object", "properties": keys, "additionalProperties": closed(keys.clone().into()) })
 }
 
 fn values(overloads: &[Entry]) -> Map<String, Json> {

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use lenslet_core::{Place, Share};
+use lenslet_core::{Place, Plan, Share};
 
 use super::{
     Pipeline,
-    planner::{Forecast, Limit, Step, workers},
+    nodes::Spread,
+    planner::{Forecast, Limit, Prediction, Step, workers},
 };
 
 /// An amount of memory, for people.
@@ -54,21 +55,63 @@ pub(super) fn table<const N: usize>(rows: &[[String; N]], words: usize) -> Strin
 impl Pipeline {
     /// The placement, the predicted speed and the memory budget.
     pub fn summary(&self) -> String {
-        let mut rows =
-            vec![["operator", "function", "runs on", "gives", "period", "latency", "pool", "state"].map(String::from)];
-        rows.extend(self.prediction.steps.iter().map(|step| self.row(step)));
-        format!("{}\n{}\n{}{}", table(&rows, 4), self.loads(), self.speed(), self.memory())
+        let Some(spread) = &self.spread else {
+            return Sheet { pipeline: self, plan: &self.plan, prediction: &self.prediction, home: None }.text();
+        };
+        let sheets = spread.parts.iter().map(|part| {
+            let sheet =
+                Sheet { pipeline: self, plan: &part.plan, prediction: &part.prediction, home: Some(&part.name) };
+            format!("Node `{}`\n\n{}\n", part.name, sheet.text())
+        });
+        sheets.chain([links(spread)]).collect()
     }
 
     /// The least time between frames that the main path is expected to allow, in microseconds.
     pub fn period_us(&self) -> f64 {
         self.prediction.whole.period_us
     }
+}
+
+fn links(spread: &Spread) -> String {
+    let (mut rows, mut notes) =
+        (vec![["link", "from", "to", "carries", "delivers", "at most"].map(String::from)], Vec::new());
+    for crossing in spread.crossings() {
+        if !spread.can_link(&crossing) {
+            let (from, to) = (&crossing.from, &crossing.to);
+            notes.push(format!(
+                "Outside `run`, set `nodes.{to}.address` or `nodes.{from}.address`, for the other to dial.\n"
+            ));
+        }
+        let delivers = if crossing.is_sampled { "the newest" } else { "every tuple" };
+        let bytes = Bytes(crossing.payload.bytes(crossing.shape)).to_string();
+        rows.push([crossing.name, crossing.from, crossing.to, crossing.payload.name.into(), delivers.into(), bytes]);
+    }
+    notes.sort();
+    notes.dedup();
+    table(&rows, 5) + &notes.concat()
+}
+
+/// The summary of one node, or of a pipeline that has none.
+struct Sheet<'a> {
+    pipeline: &'a Pipeline,
+    plan: &'a Plan,
+    prediction: &'a Prediction,
+    home: Option<&'a str>,
+}
+
+impl Sheet<'_> {
+    fn text(&self) -> String {
+        let mut rows =
+            vec![["operator", "function", "runs on", "gives", "period", "latency", "pool", "state"].map(String::from)];
+        let is_here = |step: &&Step| self.pipeline.planner.nodes()[step.node].home.as_deref() == self.home;
+        rows.extend(self.prediction.steps.iter().filter(is_here).map(|step| self.row(step)));
+        format!("{}\n{}\n{}{}", table(&rows, 4), self.loads(), self.speed(), self.memory())
+    }
 
     /// A replicated operator is several nodes of the plan, and one row.
     fn row(&self, step: &Step) -> [String; 8] {
-        let node = &self.planner.nodes()[step.node];
-        let workers = workers(&self.plan, step.node, node);
+        let node = &self.pipeline.planner.nodes()[step.node];
+        let workers = workers(self.plan, step.node, node);
         let cores = workers.iter().filter_map(|share| match share.place {
             Place::Main(core) | Place::Background(core) => Some(core.to_string()),
             Place::Thread => None,
@@ -106,7 +149,7 @@ impl Pipeline {
 
     fn speed(&self) -> String {
         let Forecast { period_us, limit, full_period_us, latency_us, .. } = self.prediction.whole;
-        let name = |task: usize| self.planner.nodes()[self.prediction.steps[task].node].label();
+        let name = |task: usize| self.pipeline.planner.nodes()[self.prediction.steps[task].node].label();
         let limit = match limit {
             Limit::Core(core) => format!("core {core}"),
             Limit::Thread(task) => format!("`{}`", name(task)),
@@ -120,7 +163,7 @@ impl Pipeline {
         if full_period_us > period_us * 1.05 {
             text += &format!("Background work keeps up, as it must for a file, at {}.\n", Time(full_period_us));
         }
-        text + &match &self.profile {
+        text + &match &self.pipeline.profile {
             Some(path) => format!("These are predicted from {}.\n", path.display()),
             None => "These are predicted from a fast PC's costs; --profile takes the box's own.\n".into(),
         }
@@ -131,7 +174,8 @@ impl Pipeline {
             0 => String::new(),
             bytes => format!(" with {} of scratch", Bytes(bytes)),
         };
-        let (needed, budget, board) = (Bytes(self.plan.bytes()), Bytes(self.board.budget_bytes()), &self.board.name);
+        let (needed, budget, board) =
+            (Bytes(self.plan.bytes()), Bytes(self.pipeline.board.budget_bytes()), &self.pipeline.board.name);
         format!("At most {needed}{scratch}, of a budget of {budget} on {board}.\n")
     }
 }

@@ -7,9 +7,7 @@ use super::{Pipeline, lower::Assignment};
 impl Pipeline {
     /// Its graph as it was written, with the config's values.
     pub(crate) fn blueprint(&self) -> Blueprint {
-        let mut nodes = self.plan.written();
-        nodes.sort_by_key(|&(index, _)| index);
-        Blueprint { nodes: nodes.into_iter().map(|(_, node)| node.clone()).collect() }
+        self.plan.blueprint_as_written().clone()
     }
 
     /// Each `OPERATOR.KEY` that the config gives a range, once for each node of the operator.

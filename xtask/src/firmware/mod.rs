@@ -46,7 +46,15 @@ pub struct Options {
     pub must_be_static: bool,
 }
 
-/// Builds `pipeline` for its board, and returns the program's path inside the build folder.
+/// Builds a program for each node of `pipeline`, and returns their names and their paths inside the build folder.
+pub fn build_each(pipeline: &Pipeline, options: Options) -> Result<Vec<(String, PathBuf)>> {
+    let build = |(name, rust): (String, String)| {
+        build_source(&name, &pipeline.config, &rust, &pipeline.board, options).map(|program| (name, program))
+    };
+    pipeline.programs().into_iter().map(build).collect()
+}
+
+/// Builds all of `pipeline` as one program, and returns its path inside the build folder.
 pub fn build(pipeline: &Pipeline, options: Options) -> Result<PathBuf> {
     build_source(&pipeline.name, &pipeline.config, &pipeline.rust(), &pipeline.board, options)
 }

@@ -22,7 +22,7 @@ impl Package {
     /// Packages of one `name` but another `identity` do not overwrite each other's programs.
     pub(crate) fn new(home: &Path, kind: &str, name: &str, identity: impl Hash) -> Self {
         let mut hasher = DefaultHasher::new();
-        identity.hash(&mut hasher);
+        (name, identity).hash(&mut hasher);
         let plain: String = name.chars().filter(char::is_ascii_alphanumeric).take(32).collect();
         let name = format!("{kind}-{}-{:08x}", plain.to_lowercase(), hasher.finish() as u32);
         Self { folder: home.join("projects").join(&name), name }

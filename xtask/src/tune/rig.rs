@@ -65,7 +65,7 @@ impl<'a> Rig<'a> {
         // The system's temporary folder may forbid programs.
         let work = tempfile::tempdir_in(firmware::home()?).context("cannot make a folder to work in")?;
         let (program, _) = firmware::install(&built, work.path(), "firmware")?;
-        Ok(Self { flags, judge, settings, program, work, signals: Signals::catch()? })
+        Ok(Self { flags, judge, settings, program, work, signals: Signals::catch(&lenslet::Stop::default())? })
     }
 
     /// The mean score over the recordings, with these `assignments`. Each recording is one sample of the trial.

@@ -77,6 +77,11 @@ impl Plan {
         last.map(|(_, &origin)| (origin, &self.written.nodes[origin])).collect()
     }
 
+    /// The graph that it was made from.
+    pub fn blueprint_as_written(&self) -> &Blueprint {
+        &self.written
+    }
+
     /// The index of each node, the node, and what it is given. Writers come before their readers.
     pub fn nodes(&self) -> impl Iterator<Item = (usize, &Node, &Share)> {
         self.flow.order.iter().map(|&index| (index, &self.blueprint.nodes[index], &self.shares[index]))
@@ -101,7 +106,7 @@ impl Plan {
     fn place(&mut self, cores: usize) {
         for &index in &self.flow.order {
             let (node, background) = (&self.blueprint.nodes[index], self.flow.background[index]);
-            let inherited = self.blueprint.lead(index).filter(|_| !node.is(Kind::Receive)).map_or(0, |lead| {
+            let inherited = self.blueprint.lead(index).map_or(0, |lead| {
                 (self.shares[lead.from].core + usize::from(background && !self.flow.background[lead.from])) % cores
             });
             let is_dealt =

@@ -106,12 +106,13 @@ impl Plan {
         let split = written.expanded()?.split();
         let mut plan = Self { here: Some(here.into()), ..Self::lay_out(written, split, cores)? };
         for index in 0..plan.shares.len() {
-            let (is_here, bytes) = (plan.is_here(index), plan.payload_bytes(index));
-            let (share, node) = (&mut plan.shares[index], &plan.blueprint.nodes[index]);
-            if !is_here {
+            if !plan.is_here(index) {
+                let share = &mut plan.shares[index];
                 (share.needs, share.slots, share.pool_bytes) = (Needs::output(share.needs.output), 0, 0);
-            } else if node.function().kind.crosses() {
-                share.needs.state_bytes = bytes.saturating_mul(Crossing::BUFFERS);
+            } else if plan.blueprint.nodes[index].function().kind.crosses() {
+                // One more is being filled, and one is JPEG's working copy.
+                let buffers = plan.crossing(index).queue() + 2;
+                plan.shares[index].needs.state_bytes = plan.payload_bytes(index).saturating_mul(buffers);
             }
         }
         Ok(plan)
@@ -151,6 +152,8 @@ impl Plan {
 }
 
 impl Crossing {
-    /// How many encoded payloads each end of its link holds at most.
-    pub const BUFFERS: usize = 8;
+    /// How many tuples each end of its link holds, and so how many cross in a round trip: about 2 MB of them.
+    pub fn queue(&self) -> usize {
+        ((2 << 20) / self.payload.bytes(self.shape).max(1)).clamp(4, 256)
+    }
 }

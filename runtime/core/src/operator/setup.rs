@@ -35,6 +35,12 @@ impl Stop {
         self.0.store(true, Ordering::Relaxed);
     }
 
+    /// For a signal handler to set.
+    #[doc(hidden)]
+    pub fn flag(&self) -> Arc<AtomicBool> {
+        self.0.clone()
+    }
+
     /// A source that blocks looks at this several times a second.
     #[inline]
     pub fn is_requested(&self) -> bool {

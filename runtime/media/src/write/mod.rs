@@ -1,6 +1,7 @@
 //! Sinks that write to standard output, or files into the run's output folder. Without one those discard.
 
 mod disk;
+mod jpeg;
 mod json_lines;
 mod picture;
 mod pictures;
@@ -10,6 +11,7 @@ mod video;
 
 use lenslet_core::Value;
 
+pub use jpeg::JpegEncoder;
 pub use json_lines::JsonLines;
 pub use picture::Picture;
 pub use pictures::Pictures;

@@ -77,9 +77,13 @@ mod components;
 mod filtering;
 mod flow;
 mod foreground;
+mod link;
+mod raster;
 mod stereo;
 mod superpixels;
 mod traffic;
+
+pub(super) use link::travelling;
 
 /// Entries of one name stand together.
 pub(super) fn catalogue() -> Vec<Entry> {
@@ -100,6 +104,7 @@ pub(super) fn catalogue() -> Vec<Entry> {
         entry!(map Contrast),
         entry!(sink Tune),
         entry!(map Overlay),
+        entry!(map Beside),
         entry!(map DrawLines),
         entry!(map DrawLabels),
         entry!(sink Video),
@@ -111,7 +116,11 @@ pub(super) fn catalogue() -> Vec<Entry> {
             .iter()
             .flat_map(|family| family()),
     );
-    entries.extend([filtering::entries, stereo::entries, flow::entries].iter().flat_map(|family| family()));
+    entries.extend(
+        [filtering::entries, stereo::entries, flow::entries, raster::entries, link::entries]
+            .iter()
+            .flat_map(|family| family()),
+    );
     entries.extend(each!(sink Pictures: Frame, Mask, Labels, WideLabels, Floats, Disparity, Flow));
     entries.extend(each!(sink JsonLines: u64, f64, List<Segment>, List<Line>, List<Pair>, List<Blob>, Regions));
     entries.extend(each!(sink JsonLines: Window<u64>, Window<f64>, Window<List<Blob>>, Window<Regions>));

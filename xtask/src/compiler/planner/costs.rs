@@ -6,7 +6,7 @@ use crate::compiler::lower::{Assignment, Origin};
 
 /// The time of a call, and how often it comes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Cost {
+pub(in crate::compiler) struct Cost {
     pub(super) call_us: f64,
     /// Calls for each frame.
     pub(super) rate: f64,

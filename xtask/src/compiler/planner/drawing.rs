@@ -22,16 +22,21 @@ pub enum Format {
 impl Pipeline {
     /// Its lowered graph.
     pub fn drawing(&self, format: Format) -> String {
+        let plan = self.spread.as_ref().map_or(&self.plan, |spread| &spread.parts[0].plan);
         match format {
-            Format::Text => text(&self.plan),
-            Format::Dot => dot(&self.plan),
-            Format::Mermaid => mermaid(&self.plan),
+            Format::Text => text(plan),
+            Format::Dot => dot(plan),
+            Format::Mermaid => mermaid(plan),
         }
     }
 }
 
-fn lane(place: Place) -> String {
-    match place {
+/// A place, and the node that it is on.
+type Seat<'a> = (Option<&'a str>, Place);
+
+fn lane((home, place): Seat<'_>) -> String {
+    let home = home.map_or(String::new(), |home| format!("{home}: "));
+    home + &match place {
         Place::Main(core) => format!("core {core}"),
         Place::Background(core) => format!("core {core}, background"),
         Place::Thread => "own thread".into(),
@@ -72,7 +77,13 @@ fn text(plan: &Plan) -> String {
             reads += &format!("; commands {}", node.commands.join(", "));
         }
         let lines = lines(&mut streams, index, node, is_read_later);
-        rows.push([lines, node.label(), node.function().about.name.into(), lane(share.place), reads]);
+        rows.push([
+            lines,
+            node.label(),
+            node.function().about.name.into(),
+            lane((node.home.as_deref(), share.place)),
+            reads,
+        ]);
     }
     table(&rows, 5)
 }
@@ -114,18 +125,18 @@ fn lines(streams: &mut Vec<Option<usize>>, index: usize, node: &Node, is_read_la
 }
 
 /// The nodes of each lane, with their captions, whose lines are parted by `new_line`.
-fn lanes(plan: &Plan, new_line: &str) -> BTreeMap<Place, Vec<(usize, String)>> {
+fn lanes<'a>(plan: &'a Plan, new_line: &str) -> BTreeMap<Seat<'a>, Vec<(usize, String)>> {
     let mut lanes = BTreeMap::<_, Vec<_>>::new();
     for (index, node, share) in plan.nodes() {
         let (label, function) = (node.label(), node.function().about.name);
         let caption = if label.ends_with(function) { label } else { format!("{label}{new_line}{function}") };
-        lanes.entry(share.place).or_default().push((index, caption));
+        lanes.entry((node.home.as_deref(), share.place)).or_default().push((index, caption));
     }
     lanes
 }
 
-fn title(place: Place) -> String {
-    if place == Place::Thread { "own threads".into() } else { lane(place) }
+fn title(seat: Seat<'_>) -> String {
+    lane(seat) + if seat.1 == Place::Thread { "s" } else { "" }
 }
 
 fn edges(plan: &Plan) -> impl Iterator<Item = (&Edge, usize)> {

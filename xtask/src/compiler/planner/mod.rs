@@ -10,16 +10,17 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-use lenslet::Error;
 use lenslet_core::{Blueprint, Edge, Node, Place, Plan, Policy, Share};
 
-pub(super) use self::model::{Forecast, Limit};
-use self::{
+pub(super) use self::{
     costs::Cost,
+    model::{Forecast, Limit},
+};
+pub use self::{drawing::Format, profile::Profile};
+use self::{
     model::{Bypass, Link, Model, Seat, Task},
     search::Freedom,
 };
-pub use self::{drawing::Format, profile::Profile};
 use super::lower::Origin;
 use crate::board::Board;
 
@@ -67,17 +68,34 @@ impl Planner {
         &self.blueprint.nodes
     }
 
-    pub(super) fn plan_by_default(&self, origins: &[Origin]) -> (Plan, Prediction) {
+    pub(super) fn usual_costs(&self, origins: &[Origin]) -> Vec<Cost> {
         let cost = |(index, node)| costs::usual(node, &origins[index], self.pixels(index));
-        self.plan(&self.nodes().iter().enumerate().map(cost).collect::<Vec<_>>(), origins)
+        self.nodes().iter().enumerate().map(cost).collect()
     }
 
-    pub(super) fn plan_by_profile(&self, profile: &Profile, origins: &[Origin]) -> Result<(Plan, Prediction), Error> {
-        Ok(self.plan(&profile.costs(self.nodes(), origins)?, origins))
+    /// Plans each box as if the work of the others were free, and joins the plans.
+    pub(super) fn plan_each_home(&self, costs: &[Cost], origins: &[Origin]) -> (Plan, Vec<(String, Prediction)>) {
+        let (plain, mut predictions) = (self.seats(&self.plain), Vec::new());
+        let mut seats = plain.clone();
+        for home in self.blueprint.homes() {
+            let is_here = |node: usize| self.nodes()[node].home.as_deref() == Some(home);
+            let own = |(node, cost): (usize, &Cost)| Cost {
+                call_us: if is_here(node) { cost.call_us } else { 0.0 },
+                ..*cost
+            };
+            let (plan, prediction) = self.plan(&costs.iter().enumerate().map(own).collect::<Vec<_>>(), origins);
+            for (task, seat) in
+                self.seats(&plan).into_iter().enumerate().filter(|&(task, _)| is_here(self.order[task].0))
+            {
+                seats[task] = seat;
+            }
+            predictions.push((home.into(), prediction));
+        }
+        (self.realise(&seats, &plain).unwrap_or_else(|| self.plain.clone()), predictions)
     }
 
     /// Replicas and further lanes take memory, so it allows fewer and fewer until the plan fits.
-    fn plan(&self, costs: &[Cost], origins: &[Origin]) -> (Plan, Prediction) {
+    pub(super) fn plan(&self, costs: &[Cost], origins: &[Origin]) -> (Plan, Prediction) {
         let model = self.model(costs);
         let plain = self.seats(&self.plain);
         let freedoms = self.freedoms(&model, origins, &plain);

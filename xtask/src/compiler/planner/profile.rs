@@ -51,13 +51,14 @@ impl Profile {
         let refuse = |cause: String| Error::input(format!("{cause}; {REMEDY}"));
         let name = path.display();
         let bytes = fs::read(path).map_err(|error| refuse(format!("cannot read {name}: {error}")))?;
-        let profile: Self =
+        let mut profile: Self =
             serde_json::from_slice(&bytes).map_err(|error| refuse(format!("{name} is not a profile: {error}")))?;
         if let Some(odd) = profile.operators.iter().find(|one| !(0.0..1e12).contains(&one.compute_us.mean)) {
             return Err(refuse(format!("{name} gives `{}` an impossible time", odd.name)));
         } else if profile.frames() == 0 {
             return Err(refuse(format!("{name} is of a run without frames")));
         }
+        profile.operators.retain(|operator| !matches!(&*operator.kind, "send" | "receive"));
         Ok(Self { path: path.into(), ..profile })
     }
 
@@ -71,7 +72,7 @@ impl Profile {
     }
 
     /// The cost of each of `nodes`, which must be the operators that were measured.
-    pub(super) fn costs(&self, nodes: &[Node], origins: &[Origin]) -> Result<Vec<Cost>, Error> {
+    pub(in crate::compiler) fn costs(&self, nodes: &[Node], origins: &[Origin]) -> Result<Vec<Cost>, Error> {
         let refuse =
             |why: String| Error::input(format!("{} is of another pipeline: {why}; {REMEDY}", self.path.display()));
         let labels: Vec<_> = nodes.iter().map(Node::label).collect();

@@ -1,0 +1,7 @@
+//! The functions for rasters.
+
+use super::Entry;
+
+pub(super) fn entries() -> Vec<Entry> {
+    vec![]
+}
