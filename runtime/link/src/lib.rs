@@ -36,6 +36,8 @@ mod wire;
 
 pub mod limits;
 
+#[cfg(any(test, feature = "fuzzing"))]
+pub use self::protocol::fuzz::fuzz;
 pub use self::{
     counters::{BadPeers, Counters},
     endpoint::{Clock, Config, Endpoint, Security},

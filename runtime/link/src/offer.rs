@@ -71,7 +71,7 @@ impl Offer {
     /// Ends the stream, and waits until its lossless taker has received the end; or, if it is latest-wins, until the
     /// end was sent to each taker. False after `timeout`: call again to wait on.
     pub fn finish(&self, timeout: Duration) -> Result<bool, Error> {
-        self.shared.act(|node, now_ns| node.end(self.number, now_ns));
+        self.shared.act(|node, _| node.end(self.number));
         Ok(self.wait(timeout, |node| node.is_finished(self.number).then_some(()))?.is_some())
     }
 

@@ -4,12 +4,16 @@
 mod clock;
 mod decoder;
 mod effects;
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) mod fuzz;
 mod inbox;
 mod inlet;
 mod mail;
 mod offering;
 mod outlet;
 mod session;
+#[cfg(test)]
+mod simulation;
 mod taking;
 mod transmit;
 mod window;

@@ -126,22 +126,22 @@ impl Node {
         outlet.kept.push_back(Kept { header, bytes, pushed_ns: now_ns });
         outlet.next_sequence = header.sequence.saturating_add(1);
         self.trim(number);
-        self.stir(number, now_ns);
+        self.stir(number);
         Ok(())
     }
 
-    fn stir(&mut self, number: u32, now_ns: u64) {
+    fn stir(&mut self, number: u32) {
         for (&(id, _), _) in self.feeds.iter().filter(|(_, feed)| feed.outlet == number) {
             // A full window is opened by a pong, which flushes, so a stalled taker costs nothing here.
-            if self.sessions[&id].window.is_open(now_ns) {
+            if !self.sessions[&id].window.is_full() {
                 self.effects.flush(id);
             }
         }
     }
 
-    pub(crate) fn end(&mut self, number: u32, now_ns: u64) {
+    pub(crate) fn end(&mut self, number: u32) {
         self.outlet(number).ended = true;
-        self.stir(number, now_ns);
+        self.stir(number);
     }
 
     /// Whether the lossless taker has consumed the end, or, with none, whether it was sent to every taker.

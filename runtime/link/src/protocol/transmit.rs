@@ -30,6 +30,11 @@ impl Batch {
         self.parts().iter().map(|part| part.len()).sum()
     }
 
+    /// Where the next message goes.
+    fn end(&mut self) -> &mut Vec<u8> {
+        if self.body.is_some() { &mut self.tail } else { &mut self.head }
+    }
+
     fn is_full(&self) -> bool {
         self.body.is_some() || self.head.len() >= FULL_BYTES
     }
@@ -46,7 +51,8 @@ impl Node {
         if std::mem::take(&mut session.owes_hello) {
             Message::Hello { node: self.name.clone(), start: self.start }.encode(head);
         }
-        if let Some(ping) = session.window.ping(now_ns) {
+        let ping = session.window.ping(now_ns);
+        if let Some(ping) = ping {
             Message::Ping(ping).encode(head);
         }
         if let Some((ping, received_ns)) = session.owed_pong.take() {
@@ -59,7 +65,8 @@ impl Node {
         session.outbox.drain(..).for_each(|message| message.encode(head));
         self.mail.transmit(id, head, FULL_BYTES);
 
-        'chunks: while !batch.is_full() && session.window.is_open(now_ns) {
+        // A heartbeat goes ahead in a write of its own: in a full packet or record it would read the clock late.
+        'chunks: while ping.is_none() && !batch.is_full() && session.window.is_open(now_ns) {
             let (all, turn) = (feeds_of(id), (id, session.turn));
             let before = batch.len();
             for range in [turn..=*all.end(), all] {
@@ -69,20 +76,20 @@ impl Node {
                     if feed.write(channel, outlet, most_bytes, batch, &mut self.effects, now_ns) {
                         session.window.sent(batch.len() - before);
                         session.turn = channel.wrapping_add(1);
+                        if let Some(ping) = session.window.ping(now_ns) {
+                            Message::Ping(ping).encode(batch.end());
+                        }
                         continue 'chunks;
                     }
                 }
             }
             break;
         }
-        if let Some(ping) = session.window.ping(now_ns) {
-            Message::Ping(ping).encode(&mut batch.tail);
-        }
         // Acknowledgements that can wait ride with whatever else is sent.
         let riding = batch.len() > 0;
         for (&channel, inlet) in &mut self.inlets {
             if let Some(consumed) = inlet.acknowledge(id, riding) {
-                Message::Ack { channel, consumed }.encode(&mut batch.tail);
+                Message::Ack { channel, consumed }.encode(batch.end());
             }
         }
         batch.len() > 0

@@ -9,7 +9,7 @@ use crate::{
     wire::Ping,
 };
 
-const SMALLEST_BYTES: u64 = 8 << 10;
+const SMALLEST_BYTES: u64 = 4 << 10;
 const FIRST_BYTES: u64 = 32 << 10;
 const LARGEST_BYTES: u64 = 16 << 20;
 /// The queue that is aimed at, on top of half a round trip.
@@ -40,8 +40,12 @@ impl Window {
         now_ns.saturating_sub(self.clear_ns) >= CLEAR_EVERY_NS
     }
 
+    pub(super) fn is_full(&self) -> bool {
+        self.in_flight_bytes() >= self.size_bytes
+    }
+
     pub(super) fn is_open(&self, now_ns: u64) -> bool {
-        self.in_flight_bytes() < self.size_bytes && !self.is_draining(now_ns)
+        !self.is_full() && !self.is_draining(now_ns)
     }
 
     pub(super) fn chunk_bytes(&self) -> usize {
@@ -72,7 +76,7 @@ impl Window {
     /// Takes in the answer to a `ping` that spent `queued_ns` behind other bytes.
     pub(super) fn answered(&mut self, ping: Ping, queued_ns: u64, round_trip_ns: u64, now_ns: u64) {
         self.arrived_bytes = ping.sent_bytes.clamp(self.arrived_bytes, self.sent_bytes);
-        if queued_ns < MS {
+        if queued_ns < MS / 2 {
             self.clear_ns = now_ns;
         }
         let took_ns = round_trip_ns.saturating_add(queued_ns).max(1);
