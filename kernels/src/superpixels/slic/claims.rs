@@ -10,6 +10,8 @@ use crate::{Size, scratch::Scratch, simd::vectorised, superpixels::runs::WORD};
 
 /// How much nearer than a pixel's last owner another centre must be to take it: more than noise makes up.
 pub(super) const LOYALTY: u16 = 64;
+/// A window is walked in strips of so many rows, so that the next column finds their lines in the first cache.
+const STRIP: usize = 24;
 
 /// What the pass needs besides the owners.
 pub(super) struct Claims<'a> {
@@ -86,27 +88,29 @@ impl<'a> Claims<'a> {
             let [lightness, reddish, bluish] = centre.colour;
             let colour = [S::u16s::splat(s, lightness), S::u16s::splat(s, reddish), S::u16s::splat(s, bluish)];
             let row_costs = &self.row_costs[rows.start + grid.reach[1] - position[1]..][..rows.len()];
-            for x in columns.clone().step_by(lanes) {
-                let across = load(s, self.column_costs, x + grid.reach[0] - position[0]);
-                // Lanes past the window may lie in the next row. At this distance they claim nothing.
-                let inside = S::u16s::from_fn(s, |lane| lane as u16).simd_lt((columns.end - x).min(lanes) as u16);
-                let across = inside.select(across, never);
-                for (y, &down) in rows.clone().zip(row_costs) {
-                    let place = y * grid.picture.width + x;
-                    let mut distance = across.saturating_add(down);
-                    for (plane, own) in planes.into_iter().zip(colour) {
-                        // The square of a byte's difference fits, whatever its sign.
-                        let difference = load_bytes(s, plane, place) - own;
-                        distance = distance.saturating_add(difference * difference);
+            for (top, row_costs) in rows.step_by(STRIP).zip(row_costs.chunks(STRIP)) {
+                for x in columns.clone().step_by(lanes) {
+                    let across = load(s, self.column_costs, x + grid.reach[0] - position[0]);
+                    // Lanes past the window may lie in the next row. At this distance they claim nothing.
+                    let inside = S::u16s::from_fn(s, |lane| lane as u16).simd_lt((columns.end - x).min(lanes) as u16);
+                    let across = inside.select(across, never);
+                    for (y, &down) in (top..).zip(row_costs) {
+                        let place = y * grid.picture.width + x;
+                        let mut distance = across.saturating_add(down);
+                        for (plane, own) in planes.into_iter().zip(colour) {
+                            // The square of a byte's difference fits, whatever its sign.
+                            let difference = load_bytes(s, plane, place) - own;
+                            distance = distance.saturating_add(difference * difference);
+                        }
+                        if let Some(earlier) = earlier {
+                            let is_own = load(s, earlier, place).simd_eq(number);
+                            distance = distance.saturating_add(is_own.select(S::u16s::splat(s, 0), toll));
+                        }
+                        let nearest = load(s, distances, place);
+                        let owner = distance.simd_lt(nearest).select(number, load(s, owners, place));
+                        distance.min(nearest).store_slice(&mut distances[place..place + lanes]);
+                        owner.store_slice(&mut owners[place..place + lanes]);
                     }
-                    if let Some(earlier) = earlier {
-                        let is_own = load(s, earlier, place).simd_eq(number);
-                        distance = distance.saturating_add(is_own.select(S::u16s::splat(s, 0), toll));
-                    }
-                    let nearest = load(s, distances, place);
-                    let owner = distance.simd_lt(nearest).select(number, load(s, owners, place));
-                    distance.min(nearest).store_slice(&mut distances[place..place + lanes]);
-                    owner.store_slice(&mut owners[place..place + lanes]);
                 }
             }
         }

@@ -13,8 +13,8 @@ const CUT_MARGIN: u32 = 16;
 /// A centre that would move by at most a pixel of the thumbnail and this much in each colour stays as it is.
 const COLOUR_JITTER: u16 = 2;
 
-/// [`Slic`] for the frames of one video. Each starts from the last, which takes less time, and keeps a region's label
-/// and its borders for as long as the picture there stays the same.
+/// [`Slic`] for the frames of one video. Each starts from the last, so a region keeps its label and its borders for as
+/// long as the picture there stays the same.
 ///
 /// A frame is divided afresh, exactly as by [`Slic::segment`], after a cut, or when the size or the grid of cells changes.
 #[derive(Clone, Debug)]
