@@ -6,6 +6,7 @@ mod components;
 mod convert;
 mod edges;
 mod foreground;
+mod stereo;
 mod superpixels;
 
 use crate::case::Bench;
@@ -20,5 +21,6 @@ pub(crate) const FAMILIES: &[Family] = &[
     ("edges", edges::cases),
     ("foreground", foreground::cases),
     ("components", components::cases),
+    ("stereo", stereo::cases),
     ("clustering", clustering::cases),
 ];
