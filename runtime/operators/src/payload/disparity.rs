@@ -4,12 +4,17 @@ use lenslet_core::{Payload, Shape};
 use lenslet_kernels::{Plane, PlaneMut, Size};
 
 use super::{Floats, Mask};
+use crate::stereo::Optics;
 
 /// How far each pixel of the left view lies further left in the right view, in pixels.
 #[derive(Clone, Debug)]
 pub struct Disparity {
     shifts: Floats,
     valid: Mask,
+    /// The largest disparity that was looked for.
+    pub(crate) reach: usize,
+    /// Of the left and the right view, if both were rectified.
+    pub(crate) optics: Option<[Optics; 2]>,
 }
 
 impl Disparity {
@@ -38,7 +43,7 @@ impl Payload for Disparity {
     const NAME: &'static str = "disparity";
 
     fn with_shape(shape: Shape) -> Self {
-        Self { shifts: Floats::with_shape(shape), valid: Mask::with_shape(shape) }
+        Self { shifts: Floats::with_shape(shape), valid: Mask::with_shape(shape), reach: u8::MAX.into(), optics: None }
     }
 
     fn heap_bytes(shape: Shape) -> usize {

@@ -2,10 +2,11 @@
 
 use alloc::{boxed::Box, vec};
 
-use lenslet_core::{Payload, Shape};
+use lenslet_core::{Held, Payload, Shape};
 use lenslet_kernels::{Plane, PlaneMut, Rgb, RgbMut, Size};
 
 use super::bound;
+use crate::stereo::Optics;
 
 /// An 8-bit picture: planes of red, green and blue, or one of grey.
 #[derive(Clone, Debug)]
@@ -13,6 +14,10 @@ pub struct Frame {
     data: Box<[u8]>,
     size: Size,
     is_grey: bool,
+    /// Another frame that has the pixels, and where in it they start.
+    shown: Option<(Held<Frame>, [usize; 2])>,
+    /// Known once it is rectified.
+    pub(crate) optics: Option<Optics>,
 }
 
 impl Frame {
@@ -23,26 +28,36 @@ impl Frame {
 
     /// Its one plane, if it is grey.
     pub fn grey(&self) -> Option<Plane<'_>> {
-        self.is_grey.then(|| Plane::new(&self.data, self.size))
+        self.is_grey.then(|| self.rgb().planes()[0])
     }
 
     /// Its colours. Those of a grey frame are the same plane three times.
     pub fn rgb(&self) -> Rgb<'_> {
+        if let Some((whole, [x, y])) = &self.shown {
+            return Rgb::new(whole.rgb().planes().map(|plane| plane.crop(*x, *y, self.size)));
+        }
         let step = if self.is_grey { 0 } else { self.size.area() };
         Rgb::new([0, 1, 2].map(|plane| Plane::new(&self.data[plane * step..], self.size)))
     }
 
     /// Makes it a colour frame of `size`, to be filled. Panics if that is more pixels than its shape.
     pub fn write_rgb(&mut self, size: Size) -> RgbMut<'_> {
-        (self.size, self.is_grey) = (size, false);
+        (self.size, self.is_grey, self.shown, self.optics) = (size, false, None, None);
         RgbMut::packed(&mut self.data, size)
     }
 
     /// Makes it a grey frame of `size`, to be filled. Panics if that is more pixels than its shape.
     pub fn write_grey(&mut self, size: Size) -> PlaneMut<'_> {
-        (self.size, self.is_grey) = (size, true);
+        (self.size, self.is_grey, self.shown, self.optics) = (size, true, None, None);
         let third = self.data.len() / 3;
         PlaneMut::new(&mut self.data[..third], size)
+    }
+
+    /// Makes it the part of `whole` that has `size` and starts at `corner`, with no copy. The operator must declare
+    /// one hold for each result.
+    pub(crate) fn show(&mut self, whole: Held<Self>, corner: [usize; 2], size: Size) {
+        (self.size, self.is_grey, self.optics) = (size, whole.is_grey, None);
+        self.shown = Some((whole, corner));
     }
 }
 
@@ -50,7 +65,8 @@ impl Payload for Frame {
     const NAME: &'static str = "frame";
 
     fn with_shape(shape: Shape) -> Self {
-        Self { data: vec![0; Self::heap_bytes(shape)].into(), size: Size::default(), is_grey: false }
+        let data = vec![0; Self::heap_bytes(shape)].into();
+        Self { data, size: Size::default(), is_grey: false, shown: None, optics: None }
     }
 
     fn heap_bytes(shape: Shape) -> usize {

@@ -1,10 +1,9 @@
 //! What the functions that match two views share, so that a command can switch between them.
 
-use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
 use lenslet_core::{Context, Needs, Outcome, Shape, Value, Values};
 use lenslet_kernels::{PlaneMut, Rgb, Size};
 
+use super::once::Once;
 use crate::payload::{Disparity, Frame, bound};
 
 pub(super) const PORTS: &[&str] = &["left", "right"];
@@ -40,11 +39,19 @@ pub(super) fn run(
     if size.area() == 0 {
         return Outcome::Nothing;
     }
+    let max_disparity = cx.get(&MAX_DISPARITY).min(size.width - 1);
+    output.reach = max_disparity;
+    output.optics = left.optics.zip(right.optics).map(Into::into);
+    if left.optics.is_some() != right.optics.is_some() {
+        static REPORTED: Once = Once::new();
+        if REPORTED.is_new([]) {
+            log::warn!("only one view is rectified, so their rows do not match; set the `calibration` of both");
+        }
+    }
     let (mut disparity, mut valid) = output.write(size);
     if size != right.size() {
         report_mismatch(size, right.size());
-    } else if size.width > 1 {
-        let max_disparity = cx.get(&MAX_DISPARITY).min(size.width - 1);
+    } else if max_disparity > 0 {
         kernel(Job { left: left.rgb(), right: right.rgb(), max_disparity, disparity, valid, scratch: cx.scratch() });
         return Outcome::Ready;
     }
@@ -55,12 +62,9 @@ pub(super) fn run(
     Outcome::Ready
 }
 
-/// Says so once for each pair of sizes. A map has no state of its own in which to remember that.
 fn report_mismatch(left: Size, right: Size) {
-    static REPORTED: AtomicU32 = AtomicU32::new(0);
-    let sides = [left.width, left.height, right.width, right.height];
-    let key = sides.into_iter().fold(1u32, |key, side| key.wrapping_mul(8209).wrapping_add(side as u32));
-    if REPORTED.swap(key, Relaxed) != key {
+    static REPORTED: Once = Once::new();
+    if REPORTED.is_new([left.width, left.height, right.width, right.height]) {
         log::warn!(
             "the left view is {left} and the right {right}, so all disparities are marked invalid; \
              give both cameras the same mode, `size` and `crop`"

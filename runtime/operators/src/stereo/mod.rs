@@ -1,6 +1,19 @@
 //! Depth from two cameras.
 
+mod depth;
 mod filtering;
+mod half;
 mod matching;
+mod once;
+pub mod rig;
+mod semi_global;
+#[cfg(test)]
+mod tests;
+mod view;
 
+pub use depth::{Depth, ValidMask};
 pub use filtering::*;
+pub use half::Half;
+pub(crate) use rig::Optics;
+pub use semi_global::SemiGlobal;
+pub use view::DrawDisparity;

@@ -5,5 +5,12 @@ use lenslet::operators::*;
 use super::{Entry, Function};
 
 pub(super) fn entries() -> Vec<Entry> {
-    vec![]
+    vec![
+        entry!(map Half),
+        entry!(reduce Rectify),
+        entry!(map SemiGlobal),
+        entry!(map Depth),
+        entry!(map ValidMask),
+        entry!(map DrawDisparity),
+    ]
 }
