@@ -7,7 +7,7 @@ use crate::runs::{Site, build};
 static STEREO: LazyLock<PathBuf> = LazyLock::new(|| build("configs/stereo.toml"));
 static SIDE_BY_SIDE: LazyLock<PathBuf> = LazyLock::new(|| build("configs/stereo-side-by-side.toml"));
 
-const FUNCTIONS: &[&str] = &["fast"];
+const FUNCTIONS: &[&str] = &["acf", "cf", "fast"];
 const PAIR: &str = "--input left=left.pgm --input right=right.pgm";
 const WIDTH: usize = 160;
 const HEIGHT: usize = 96;

@@ -2,6 +2,7 @@
 
 mod clean;
 mod costs;
+mod fractions;
 mod paths;
 #[cfg(test)]
 mod reference;

@@ -6,8 +6,9 @@ use fearless_simd::{Simd, prelude::*};
 use super::{
     DEEPEST,
     costs::{self, Features},
+    fractions,
     sheet::{Sheet, WIDEST, distance, load, store},
-    winners::{self, Dip, Row, Winners},
+    winners::{self, Dip, Winners},
 };
 use crate::{PlaneMut, scratch::Scratch};
 
@@ -41,7 +42,7 @@ impl<'a> Search<'a> {
         let depth = count.next_multiple_of(WIDEST);
         8 * Scratch::bytes::<u8>(width + depth)
             + Scratch::bytes::<u8>(depth)
-            + 3 * Scratch::bytes::<u8>(width * depth)
+            + 3 * Scratch::bytes::<u8>(width * depth + 1)
             + Scratch::bytes::<u8>(width)
             + Scratch::bytes::<Dip>(width)
             + Scratch::bytes::<u16>(width)
@@ -51,7 +52,8 @@ impl<'a> Search<'a> {
     pub(super) fn take(scratch: &mut Scratch<'a>, width: usize, count: usize) -> Self {
         let depth = count.next_multiple_of(WIDEST);
         let [left, right] = [(); 2].map(|()| [(); 4].map(|()| scratch.take(width + depth)));
-        let [costs, down, sums] = [(); 3].map(|()| scratch.take(width * depth));
+        // Fractions are read in words, the last of which ends a byte further on.
+        let [costs, down, sums] = [(); 3].map(|()| scratch.take(width * depth + 1));
         let beyond = scratch.take(depth);
         beyond[..count].fill(0);
         beyond[count..].fill(255);
@@ -84,8 +86,8 @@ impl<'a> Search<'a> {
                 4 => self.row(s, 4 * lanes, left, y, whole),
                 vectors => self.row(s, vectors * lanes, left, y, whole),
             }
-            let row = Row { whole, trusted: winners.trusted.row_mut(y), fine: fine.row_mut(y) };
-            winners::judge(self.dips, self.count, self.claims, row);
+            winners::judge(self.dips, self.count, self.claims, whole, winners.trusted.row_mut(y));
+            fractions::refine(self.costs, self.count.next_multiple_of(lanes), self.count, whole, fine.row_mut(y));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::{clean::*, costs::*, paths::*, winners::*};
+use super::{clean::*, costs::*, fractions::*, paths::*, winners::*};
 use crate::{Rgb, Size};
 
 /// The disparities and the mask, in raster order.
@@ -85,11 +85,13 @@ pub(super) fn compute(views: [Rgb<'_>; 2], count: usize) -> (Vec<f32>, Vec<u8>) 
             wanted -= ballot.1;
             wanted < 0
         };
-        let (median, d, sums) = (ballots.into_iter().find(is_enough).unwrap().0, whole[at], &sums[at]);
+        let (median, d) = (ballots.into_iter().find(is_enough).unwrap().0, whole[at]);
         if !kept[at] || median.abs_diff(d) > 1 {
             return (median as f32, 0);
         }
-        let part = if d > 0 && d + 1 < count { fraction(sums[d - 1], sums[d], sums[d + 1]) } else { 0.0 };
+        let is_inside = d > 0 && d + 1 < count && at % width >= SPAN / 2 && at % width + SPAN / 2 < width;
+        let total = |d: usize| (at - SPAN / 2..=at + SPAN / 2).map(|pixel| cost(pixel, d)).sum();
+        let part = if is_inside { fraction([d - 1, d, d + 1].map(total)) } else { 0.0 };
         ((d as f32 + part).clamp(median as f32 - 0.5, median as f32 + 0.5), 255)
     };
     pixels.map(settle).unzip()

@@ -48,12 +48,13 @@ proptest! {
 
 #[test]
 fn shifts_are_found_to_a_fraction_up_to_the_end_of_the_range() {
-    for shift in [0.0, 7.5, 32.0, 255.0] {
+    // At full contrast this texture is sharper than a lens draws, and half a pixel off takes costs to their caps.
+    for (shift, contrast, max) in [(0.0, 1.0, 255), (7.25, 0.25, 255), (7.5, 0.25, 31), (255.0, 1.0, 1000)] {
         let size = Size::new(330, 16);
-        let (disparity, valid) = compute(Simd::detect(), &pair(size, 1, 1.0, |_, _| shift), 1000);
+        let (disparity, valid) = compute(Simd::detect(), &pair(size, 1, contrast, |_, _| shift), max);
         let seen: Vec<_> = (0..size.area()).filter(|at| at % size.width > shift as usize + 8).collect();
         let error = seen.iter().map(|&at| (disparity[at] - shift).abs()).sum::<f32>() / seen.len() as f32;
-        assert!(error < 0.3, "{shift} is off by {error}");
+        assert!(error < 0.2, "{shift} is off by {error}");
         assert!(seen.iter().filter(|&&at| valid[at] == 255).count() > seen.len() * 9 / 10);
     }
 }

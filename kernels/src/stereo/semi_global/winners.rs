@@ -1,4 +1,4 @@
-//! The disparity of least summed cost, its fraction, and whether to believe it.
+//! The disparity of least summed cost, and whether to believe it.
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Simd, prelude::*};
@@ -27,13 +27,6 @@ pub(super) struct Winners<'a> {
     pub(super) whole: Sheet<'a>,
     /// 255 where the winner is clear and the right view agrees, else 0.
     pub(super) trusted: Sheet<'a>,
-}
-
-/// A row of [`Winners`], and of the disparities with their fractions.
-pub(super) struct Row<'a> {
-    pub(super) whole: &'a mut [u8],
-    pub(super) trusted: &'a mut [u8],
-    pub(super) fine: &'a mut [f32],
 }
 
 /// The sum of a disparity that was not tried. Real ones stay well below it.
@@ -66,16 +59,15 @@ pub(super) fn pick<S: Simd>(s: S, sums: &[u8], lowest: S::u8s) -> (u8, Dip) {
     (d, Dip { below: sum(-1), least, above: sum(1), close: close.reduce_sum() })
 }
 
-/// Completes a row whose `whole` is set, after a search of `count` disparities.
+/// Decides which of a row's winners are trusted, after a search of `count` disparities.
 #[inline(always)]
-pub(super) fn judge(dips: &[Dip], count: usize, claims: &mut [u16], out: Row<'_>) {
+pub(super) fn judge(dips: &[Dip], count: usize, claims: &mut [u16], whole: &[u8], trusted: &mut [u8]) {
     let (width, count) = (dips.len(), count.min(255) as u8);
-    let (whole, trusted, fine) = (&out.whole[..width], &mut out.trusted[..width], &mut out.fine[..width]);
+    let (whole, trusted) = (&whole[..width], &mut trusted[..width]);
     for (x, &dip) in dips.iter().enumerate() {
         let [below, least, above, close] = [dip.below, dip.least, dip.above, dip.close];
         let own = 1 + u8::from(below - least <= LEAD) + u8::from(above - least <= LEAD);
         trusted[x] = u8::from((close == own) & (own < count));
-        fine[x] = f32::from(whole[x]) + if below.max(above) < NONE { fraction(below, least, above) } else { 0.0 };
     }
 
     // Each pixel of the right view goes to the cheapest of the left pixels that chose it, and then to the nearest.
@@ -90,10 +82,4 @@ pub(super) fn judge(dips: &[Dip], count: usize, claims: &mut [u16], out: Row<'_>
         let agrees = (at >= RIM) & ((!claims[at] as u8).abs_diff(whole[x]) <= 1);
         trusted[x] = (trusted[x] & u8::from(agrees)).wrapping_neg();
     }
-}
-
-/// Where two lines of opposite slope through three sums meet.
-#[inline(always)]
-pub(super) fn fraction(below: u8, least: u8, above: u8) -> f32 {
-    (f32::from(below) - f32::from(above)) / f32::from(2 * u16::from((below.max(above) - least).max(1)))
 }
