@@ -1,7 +1,35 @@
-//! Cleaning masks and finding their connected parts.
+//! Cleaning masks and finding their connected parts. Any cell that is not zero is foreground.
+//!
+//! | For | Use |
+//! | --- | --- |
+//! | The components of a picture, with little memory | [`find`] |
+//! | The same in raster order, and a label for each pixel | [`Labelling`] |
+//! | A volume of any size and any number of axes, on any number of threads | [`chunks`] |
+//! | A volume that never ends | [`EventStream`] |
+//!
+//! All of them pack each row into bits, find where runs touch with logic on whole words, and join those runs.
 
-mod connected;
+pub mod chunks;
+mod component;
+mod extent;
+mod find;
+mod forest;
+mod grid;
+mod labelling;
 mod majority;
+mod paint;
+mod row;
+mod runs;
+mod stencil;
+mod stream;
+#[cfg(test)]
+mod tests;
 
-pub use connected::{Component, find, scratch_bytes};
+pub use component::Component;
+pub use extent::Extent;
+pub use find::{find, scratch_bytes};
+pub use grid::{Axis, MAX_AXES};
+pub use labelling::{Connectivity, Labelling};
 pub use majority::majority;
+pub use stencil::Stencil;
+pub use stream::{Event, EventStream, TRACK_POINTS, TrackPoint};
