@@ -4,6 +4,7 @@ mod ffmpeg;
 mod picture;
 
 pub mod calibration;
+pub mod npy;
 pub mod read;
 pub mod write;
 

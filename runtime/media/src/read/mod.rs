@@ -7,6 +7,7 @@ mod folder;
 mod mjpeg;
 mod network;
 mod recording;
+mod slices;
 mod stream;
 mod y4m;
 
@@ -26,7 +27,7 @@ use rustix::fs::{Mode, OFlags};
 pub use address::{is_address, without_secrets};
 
 use self::{folder::Folder, network::Network, recording::Recording, stream::Stream};
-use crate::picture::Kind;
+use crate::{npy, picture::Kind};
 
 /// The longest that a reader waits before it looks at the request to stop.
 const TICK: Duration = Duration::from_millis(100);
@@ -110,7 +111,11 @@ fn open_path(path: &Path, options: &Options) -> Result<Box<dyn Reader>, Error> {
     }
     // Only its name tells MJPEG from a photograph with previews or a depth map after it.
     let is_mjpeg = Kind::of_content(&start) == Some(Kind::Jpeg) && Kind::of_name(path).is_none();
-    Ok(if is_mjpeg || start.starts_with(y4m::MAGIC) {
+    let is_named_npy = path.extension().is_some_and(|extension| extension == "npy" || extension == "npz");
+    if is_named_npy && !start.starts_with(npy::MAGIC) {
+        return Err(Error::input(npy::NOT_NPY).at(name));
+    }
+    Ok(if is_mjpeg || start.starts_with(y4m::MAGIC) || start.starts_with(npy::MAGIC) {
         Box::new(Stream::of_file(name, File::open(path).map_err(failed)?, metadata.len(), options)?)
     } else if Kind::of_content(&start).is_some() {
         Box::new(Folder::of_one(path, options))
@@ -119,7 +124,7 @@ fn open_path(path: &Path, options: &Options) -> Result<Box<dyn Reader>, Error> {
     })
 }
 
-fn unreadable(error: &io::Error) -> Error {
+pub(crate) fn unreadable(error: &io::Error) -> Error {
     Error::input(match error.kind() {
         io::ErrorKind::NotFound => "there is no such file or folder; check the path".into(),
         io::ErrorKind::PermissionDenied => "this user may not read it; check its permissions".into(),

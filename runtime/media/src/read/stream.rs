@@ -1,4 +1,4 @@
-//! Y4M or MJPEG, from a file or a pipe.
+//! Y4M, MJPEG or .npy, from a file or a pipe.
 
 use std::{fs::File, time::Duration};
 
@@ -10,13 +10,15 @@ use super::{
     Options, Rate, Reader,
     bytes::{Bytes, Fault},
     mjpeg::{self, Piece, Splitter},
+    slices::Slices,
     y4m::{self, Y4m},
 };
-use crate::{decode_jpeg, picture::max_file_bytes};
+use crate::{decode_jpeg, npy, picture::max_file_bytes};
 
 enum Content {
     Y4m(Y4m),
     Mjpeg(Splitter),
+    Npy(Slices),
 }
 
 pub(super) struct Stream {
@@ -46,9 +48,11 @@ impl Stream {
             Ok(content) => stream.content = Some(content),
             Err(fault) => fault.into_error(&stream.name).map_or(Ok(()), Err)?,
         }
-        if let Some(Content::Y4m(video)) = &stream.content {
-            stream.length = Some(file_bytes.saturating_sub(stream.bytes.position()) / video.frame_bytes());
-        }
+        stream.length = match &stream.content {
+            Some(Content::Y4m(video)) => Some(file_bytes.saturating_sub(stream.bytes.position()) / video.frame_bytes()),
+            Some(Content::Npy(slices)) => Some(slices.left),
+            _ => None,
+        };
         Ok(stream)
     }
 
@@ -60,6 +64,8 @@ impl Stream {
             Err(Fault::Bad("it ended before any video came; check the program that feeds it".into()))
         } else if could_be(y4m::MAGIC) {
             Ok(Content::Y4m(Y4m::read_header(&mut self.bytes, self.max_size)?))
+        } else if could_be(npy::MAGIC) {
+            Ok(Content::Npy(Slices::read_header(&mut self.bytes, self.max_size)?))
         } else if could_be(&[mjpeg::MARKER, 0xd8]) || could_be(b"--") {
             Ok(Content::Mjpeg(Splitter::new(max_file_bytes(self.max_size))))
         } else {
@@ -83,6 +89,12 @@ impl Stream {
                     return Ok(Reading::End);
                 }
                 video.rate
+            }
+            Some(Content::Npy(slices)) => {
+                if !slices.read_frame(&mut self.bytes, frame)? {
+                    return Ok(Reading::End);
+                }
+                Rate::ASSUMED
             }
             Some(Content::Mjpeg(splitter)) => {
                 let decoded = match splitter.next(&mut self.bytes)? {

@@ -157,7 +157,8 @@ fn read_deep(bytes: &mut Bytes<impl Feed>, samples: &mut [u8], bits: u32, range:
             let deep = u32::from(u16::from_le_bytes(*pair));
             // Limited range deepens by a shift, but full range stretches to the greatest value.
             let deep = if range == Range::Full { deep - (deep >> 8) } else { deep };
-            *sample = ((deep + (1 << (bits - 9))) >> (bits - 8)).min(255) as u8;
+            // What is not zero stays so, because it may be a mask.
+            *sample = ((deep + (1 << (bits - 9))) >> (bits - 8)).clamp(deep.min(1), 255) as u8;
         }
     }
     Ok(())

@@ -4,6 +4,7 @@ mod allocation;
 mod json_lines;
 mod mjpeg;
 mod network;
+mod npy;
 mod pictures_in;
 mod pictures_out;
 mod recording;
