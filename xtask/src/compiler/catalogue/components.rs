@@ -5,5 +5,8 @@ use lenslet::operators::*;
 use super::{Entry, Function};
 
 pub(super) fn entries() -> Vec<Entry> {
-    vec![]
+    let mut entries =
+        vec![entry!(map Threshold), entry!(map Components), entry!(map PaintLabels), entry!(reduce SpaceTimeEvents)];
+    entries.extend(each!(sink JsonLines: Labelled, SpaceTimeEvent));
+    entries
 }
