@@ -1,5 +1,7 @@
 //! Disjoint sets, as trees in which each member names its parent and a root names itself.
 
+use core::hint::select_unpredictable;
+
 /// The root of `member`'s tree. Halves the path on the way.
 #[inline(always)]
 pub(super) fn root(parents: &mut [u32], mut member: usize) -> usize {
@@ -25,9 +27,10 @@ pub(super) fn join(parents: &mut [u32], mut one: usize, mut other: usize) {
     loop {
         let (above_one, above_other) = (parents[one], parents[other]);
         let (low, high) = (above_one.min(above_other), above_one.max(above_other));
-        (one, other) = if above_one > above_other { (one, other) } else { (other, one) };
+        (one, other) = select_unpredictable(above_one > above_other, (one, other), (other, one));
         parents[one] = low;
-        if high as usize == one || high == low {
+        // One branch for two cases: `one` was a root, or the trees have met.
+        if (high ^ one as u32).min(high ^ low) == 0 {
             return;
         }
         one = high as usize;
