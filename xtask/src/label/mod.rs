@@ -17,6 +17,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use lenslet::Error;
 use lenslet_boards::host::Signals;
+use lenslet_core::Stop;
 use lenslet_kernels::components::{Axis, MAX_AXES, Stencil, chunks::Plan};
 use lenslet_media::npy::{self, Array};
 
@@ -68,7 +69,7 @@ impl Command {
             eprintln!("warning: this build is slow; `cargo run --release -p xtask -- label` is many times faster");
         }
 
-        let (signals, header) = (Signals::catch()?, npy::labels_header(array.shape()));
+        let (signals, header) = (Signals::catch(&Stop::default())?, npy::labels_header(array.shape()));
         let paths = [Some(&self.input), self.stencil.as_ref(), Some(&self.output), self.stats.as_ref()];
         output::check_distinct(paths.into_iter().flatten())?;
         let labels = Output::create(&self.output, header.len() as u64 + 4 * cells as u64)?;
