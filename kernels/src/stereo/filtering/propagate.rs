@@ -9,7 +9,7 @@ use super::check::Estimate;
 use crate::{Plane, PlaneMut, Rgb, Simd, Size, scratch::Scratch, superpixels::Slic};
 
 /// The pixels in a superpixel.
-const AREA: usize = 80;
+const AREA: usize = 128;
 const COMPACTNESS: f32 = 4.0;
 /// After `n` sweeps, a neighbour's colour may differ by `n * n / PATIENCE`.
 const PATIENCE: u32 = 32;
