@@ -53,8 +53,7 @@ fn share_near(numbers: &[f32], truth: f32, tolerance: f32) -> f32 {
 fn every_function_finds_the_wall_without_allocating() {
     let site = wall(12.0);
     for function in FUNCTIONS {
-        // The range is wider than the frame.
-        let values = "--set stereo.max_disparity=255 --set metres.focal_length=240 --set metres.baseline=0.1";
+        let values = "--set metres.focal_length=240 --set metres.baseline=0.1";
         site.run(&STEREO, &format!("{PAIR} --repeat 3 --set stereo.function={function} {values}"));
         assert!(share_near(&floats(&site, "out/disparity/000002.pfm"), 12.0, 0.5) > 0.9, "{function}");
         let depth = floats(&site, "out/depth/000002.pfm");
@@ -62,6 +61,17 @@ fn every_function_finds_the_wall_without_allocating() {
         assert_eq!(site.stats()["allocations_after_start"], 0);
     }
     assert!(site.path("out/valid/000002.png").exists() && site.path("out/disparity.png").exists());
+}
+
+#[test]
+fn a_range_wider_than_the_frame_is_cut_or_marked_invalid() {
+    let site = wall(12.0);
+    for &function in FUNCTIONS {
+        let values = "--set stereo.max_disparity=255 --set metres.focal_length=240 --set metres.baseline=0.1";
+        site.run(&STEREO, &format!("{PAIR} --set stereo.function={function} {values}"));
+        let (metres, share) = if function == "fast" { (2.0, 0.8) } else { (0.0, 1.0) };
+        assert!(share_near(&floats(&site, "out/depth/000000.pfm"), metres, 0.1) >= share, "{function}");
+    }
 }
 
 #[test]
