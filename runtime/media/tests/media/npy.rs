@@ -39,7 +39,7 @@ fn only_zero_and_nan_become_zero_in_either_byte_order() {
             ($descr, $numbers.map(|number| number.to_le_bytes().to_vec()), $levels)
         };
     }
-    let cases: [(&str, [Vec<u8>; 5], [u8; 5]); 12] = [
+    let cases = [
         case!("b1", [0u8, 1, 0, 1, 1], [0, 255, 0, 255, 255]),
         case!("u1", [0u8, 1, 7, 128, 255], [0, 1, 7, 128, 255]),
         case!("i1", [0i8, 1, -1, 127, -128], [0, 1, 1, 127, 1]),
