@@ -1,7 +1,7 @@
 //! The endpoint's own thread: it accepts, dials and greets, keeps time, and reads and writes when no caller does.
 
 use std::{
-    io::{self, Read, Write},
+    io::Read,
     net::{Shutdown, TcpListener, TcpStream},
     os::unix::net::UnixStream,
     sync::Arc,
@@ -12,34 +12,27 @@ use log::Level;
 use rustix::event::{PollFd, PollFlags};
 
 use super::{
-    Shared, dial, is_transient, poll,
-    reader::Reader,
+    Shared, dial, is_transient,
+    newcomer::Newcomer,
+    poll,
     shared::{Guard, Line, State},
-    writer::Writer,
 };
 use crate::{
     Key,
     counters::Fault,
-    greeting::{GREETING_BYTES, Greeting},
+    greeting::Greeting,
     limits::{HANDSHAKE_NS, HEARTBEAT_NS, MAX_GREETINGS, MS},
     protocol::SessionId,
 };
 
 /// How long a closing endpoint waits for its peers to read its last bytes.
 const LINGER_NS: u64 = 500 * MS;
+/// While a caller reads a busy line, this thread glances at it now and then. Being woken by the caller as it leaves would
+/// delay each tuple, so that is kept for lines that have gone quiet.
+const GLANCE_NS: u64 = 10 * MS;
+const BUSY_NS: u64 = 100 * MS;
 /// The most reads of one socket, or connections accepted, in a turn.
 const TURN: usize = 16;
-
-/// A connection in its greeting.
-struct Newcomer {
-    socket: TcpStream,
-    address: String,
-    dial: Option<usize>,
-    opened_ns: u64,
-    /// `None` until the socket has connected.
-    greeting: Option<Greeting>,
-    ready: bool,
-}
 
 /// A line, and what it is polled for; then, what it is ready for.
 struct Watch(SessionId, Arc<TcpStream>, PollFlags);
@@ -178,10 +171,12 @@ impl IoThread {
             let mut wanted = if line.backlog { PollFlags::OUT } else { PollFlags::empty() };
             if line.leased_until_ns > now_ns {
                 until_ns = until_ns.min(line.leased_until_ns);
-            } else if line.reader.is_none() {
-                line.recall = true;
-            } else {
+            } else if line.reader.is_some() {
                 wanted |= PollFlags::IN;
+            } else if now_ns < line.served_ns + BUSY_NS {
+                until_ns = until_ns.min(now_ns + GLANCE_NS);
+            } else {
+                line.recall = true;
             }
             if !wanted.is_empty() {
                 self.watches.push(Watch(id, line.socket.clone(), wanted));
@@ -254,12 +249,7 @@ impl IoThread {
             _ => {}
         }
         let id = state.node.open(newcomer.address.clone(), dial.is_some(), newcomer.opened_ns);
-        let reader = Some(Box::new(Reader::new(socket.clone(), id, cipher.clone())));
-        let writer = Some(Box::new(Writer::new(socket.clone(), cipher)));
-        let (backlog, mute, recall) = (false, false, false);
-        state
-            .lines
-            .insert(id, Line { socket, dial, reader, writer, backlog, mute, leased_until_ns: 0, recall, followers: 0 });
+        state.lines.insert(id, Line::new(socket, dial, id, cipher));
         Ok(())
     }
 
@@ -274,41 +264,5 @@ impl IoThread {
             None if matches!(fault, Fault::Closed(_)) => {}
             None => effects.log(Level::Warn, now_ns, format_args!("dropped {}: {fault}", newcomer.address)),
         }
-    }
-}
-
-impl Newcomer {
-    fn new(socket: TcpStream, address: String, dial: Option<usize>, opened_ns: u64) -> Self {
-        Self { socket, address, dial, opened_ns, greeting: None, ready: false }
-    }
-
-    /// Goes on with the greeting, and says whether it is done.
-    fn advance(&mut self, key: Option<&Key>, now_ns: u64) -> Result<bool, Fault> {
-        if now_ns >= self.opened_ns + HANDSHAKE_NS {
-            return Err(if self.greeting.is_some() { Fault::Slow } else { Fault::Closed("no answer".into()) });
-        }
-        if !std::mem::take(&mut self.ready) {
-            return Ok(false);
-        }
-        let greeting = match &mut self.greeting {
-            None => {
-                self.socket.take_error()?.map_or(Ok(()), io::Result::Err)?;
-                self.socket.set_nonblocking(true)?;
-                self.socket.set_nodelay(true)?;
-                self.greeting.insert(Greeting::new(key, self.dial.is_some())?)
-            }
-            Some(greeting) => {
-                let mut bytes = [0; GREETING_BYTES];
-                match self.socket.read(&mut bytes[..greeting.wanted()]) {
-                    Err(error) if is_transient(&error) => {}
-                    Ok(0) | Err(_) => return Err(greeting.hung_up()),
-                    Ok(read) => greeting.feed(&bytes[..read])?,
-                }
-                greeting
-            }
-        };
-        // A new socket always has room for these few bytes.
-        self.socket.write_all(&std::mem::take(&mut greeting.output))?;
-        Ok(greeting.wanted() == 0)
     }
 }

@@ -7,6 +7,7 @@
 mod address;
 mod dial;
 mod io_thread;
+mod newcomer;
 mod reader;
 mod shared;
 mod writer;

@@ -11,6 +11,7 @@ use std::{
 };
 
 use lenslet_core::Error;
+use snow::StatelessTransportState;
 
 use super::{Dial, reader::Reader, writer::Writer};
 use crate::{
@@ -41,10 +42,34 @@ pub(super) struct Line {
     /// Nothing more can be written. It is still read to its end, where the peer's last words are.
     pub(super) mute: bool,
     pub(super) leased_until_ns: u64,
+    /// When a caller last read what it was waiting for.
+    pub(super) served_ns: u64,
     /// The I/O thread sleeps without this socket, until the caller that reads it leaves.
     pub(super) recall: bool,
     /// The bells of callers that would read it if nobody else did.
     pub(super) followers: u32,
+}
+
+impl Line {
+    pub(super) fn new(
+        socket: Arc<TcpStream>,
+        dial: Option<usize>,
+        id: SessionId,
+        cipher: Option<Arc<StatelessTransportState>>,
+    ) -> Self {
+        Self {
+            reader: Some(Box::new(Reader::new(socket.clone(), id, cipher.clone()))),
+            writer: Some(Box::new(Writer::new(socket.clone(), cipher))),
+            socket,
+            dial,
+            backlog: false,
+            mute: false,
+            leased_until_ns: 0,
+            served_ns: 0,
+            recall: false,
+            followers: 0,
+        }
+    }
 }
 
 pub(crate) struct State {
@@ -157,6 +182,9 @@ impl Shared {
             }
             now_ns = self.now_ns();
         };
+        if let (Ok(Some(_)), Some(line)) = (&result, leading.and_then(|id| state.lines.get_mut(&id))) {
+            line.served_ns = now_ns;
+        }
         self.step_down(&mut state, leading);
         drop(self.settle(state));
         result

@@ -24,7 +24,12 @@ struct Mailbox {
     node: String,
     /// `None` for a node that has not been met.
     start: Option<u64>,
+    met_ns: u64,
+    /// A later start has taken its place.
+    superseded: bool,
     session: Option<SessionId>,
+    /// The first id that was queued for it; zero before that.
+    queued: u64,
     outgoing: VecDeque<(u64, Arc<[u8]>)>,
     /// The last id sent on this session.
     sent: u64,
@@ -37,7 +42,7 @@ struct Mailbox {
 
 impl Mailbox {
     fn use_session(&mut self, session: Option<SessionId>, effects: &mut Effects) {
-        (self.session, self.sent, self.acknowledged) = (session, 0, 0);
+        (self.session, self.sent, self.acknowledged, self.superseded) = (session, 0, 0, false);
         session.inspect(|&id| effects.flush(id));
     }
 
@@ -75,7 +80,7 @@ impl Mail {
         self.boxes.push(mailbox);
     }
 
-    pub(super) fn connect(&mut self, id: SessionId, node: &str, start: u64, effects: &mut Effects) {
+    pub(super) fn connect(&mut self, id: SessionId, node: &str, start: u64, now_ns: u64, effects: &mut Effects) {
         let lost = |mailbox: &Mailbox| mailbox.node == node && mailbox.session.is_none();
         effects.counters.reconnections += u64::from(self.boxes.iter().any(|it| lost(it) && it.start.is_some()));
         if self.of(start).is_none() {
@@ -83,7 +88,18 @@ impl Mail {
             let earlier = self.boxes.iter_mut().rfind(|it| lost(it));
             let outgoing = earlier.map(|earlier| std::mem::take(&mut earlier.outgoing)).unwrap_or_default();
             self.boxes.retain(|it| !lost(it) || !it.incoming.is_empty());
-            self.add(Mailbox { node: node.into(), start: Some(start), outgoing, ..Mailbox::default() }, effects);
+            let queued = outgoing.front().map_or(0, |&(id, _)| id);
+            self.add(
+                Mailbox {
+                    node: node.into(),
+                    start: Some(start),
+                    met_ns: now_ns,
+                    queued,
+                    outgoing,
+                    ..Mailbox::default()
+                },
+                effects,
+            );
         }
         if let Some(mailbox) = self.of(start).filter(|mailbox| mailbox.session.is_none()) {
             mailbox.use_session(Some(id), effects);
@@ -91,10 +107,30 @@ impl Mail {
         effects.flush(id);
     }
 
-    pub(super) fn disconnect(&mut self, id: SessionId, sessions: &BTreeMap<SessionId, Session>, effects: &mut Effects) {
-        if let Some(mailbox) = self.boxes.iter_mut().find(|mailbox| mailbox.session == Some(id)) {
-            let other = sessions.iter().rfind(|(_, session)| session.is_up() && Some(session.start) == mailbox.start);
-            mailbox.use_session(other.map(|(&id, _)| id), effects);
+    /// Ends a session whose peer was last heard at `heard_ns`.
+    pub(super) fn disconnect(
+        &mut self,
+        id: SessionId,
+        heard_ns: u64,
+        sessions: &BTreeMap<SessionId, Session>,
+        effects: &mut Effects,
+    ) {
+        let Some(place) = self.boxes.iter().position(|mailbox| mailbox.session == Some(id)) else { return };
+        let Some((mailbox, later)) = self.boxes[place..].split_first_mut() else { return };
+        let other = sessions.iter().rfind(|(_, session)| session.is_up() && Some(session.start) == mailbox.start);
+        mailbox.use_session(other.map(|(&id, _)| id), effects);
+        // A node can be back from a power cut before its old connection has timed out.
+        let heir = later.iter_mut().rfind(|it| it.node == mailbox.node && it.met_ns >= heard_ns);
+        if let (None, Some(heir)) = (other, heir) {
+            mailbox.superseded = true;
+            // Only if that keeps the order: an old command must not undo a newer one.
+            if heir.queued == 0 {
+                std::mem::swap(&mut heir.outgoing, &mut mailbox.outgoing);
+                heir.queued = heir.outgoing.front().map_or(0, |&(id, _)| id);
+                heir.session.inspect(|&id| effects.flush(id));
+            }
+            let missed = mailbox.outgoing.drain(..).filter(|&(id, _)| id < heir.queued);
+            effects.counters.dropped_messages += missed.count() as u64;
         }
     }
 
@@ -137,7 +173,7 @@ impl Node {
     /// Queues a message for the nodes of this name, unless none has room; or for all that were met and have room.
     pub(crate) fn send_message(&mut self, to: Option<&str>, bytes: &[u8]) -> bool {
         let (mail, effects) = (&mut self.mail, &mut self.effects);
-        let meant = |mailbox: &Mailbox| to.is_none_or(|node| mailbox.node == node);
+        let meant = |mailbox: &Mailbox| !mailbox.superseded && to.is_none_or(|node| mailbox.node == node);
         if let Some(node) = to {
             if !mail.boxes.iter().any(meant) {
                 mail.add(Mailbox { node: node.into(), ..Mailbox::default() }, effects);
@@ -152,6 +188,9 @@ impl Node {
         let bytes = Arc::<[u8]>::from(bytes);
         for mailbox in mail.boxes.iter_mut().filter(|it| meant(it)) {
             if mailbox.has_room() {
+                if mailbox.queued == 0 {
+                    mailbox.queued = mail.count;
+                }
                 mailbox.outgoing.push_back((mail.count, bytes.clone()));
                 mailbox.session.inspect(|&id| effects.flush(id));
             } else {

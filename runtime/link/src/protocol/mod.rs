@@ -81,7 +81,7 @@ impl Node {
     }
 
     pub(crate) fn close(&mut self, id: SessionId, fault: &Fault, now_ns: u64) {
-        let Some(Session { node, address, dialled, .. }) = self.sessions.remove(&id) else { return };
+        let Some(Session { node, address, dialled, heard_ns, .. }) = self.sessions.remove(&id) else { return };
         fault.count(&mut self.effects.counters);
         let level = if matches!(fault, Fault::Closed(_)) { Level::Info } else { Level::Warn };
         if !node.is_empty() {
@@ -92,7 +92,7 @@ impl Node {
         self.feeds.retain(|&(session, _), _| session != id);
         self.pending.retain(|&(session, _), _| session != id);
         self.inlets.values_mut().for_each(|inlet| inlet.detach(id));
-        self.mail.disconnect(id, &self.sessions, &mut self.effects);
+        self.mail.disconnect(id, heard_ns, &self.sessions, &mut self.effects);
         self.seek(now_ns);
         self.effects.rung = u32::MAX;
     }
@@ -149,7 +149,7 @@ impl Node {
                     format_args!("connected to node `{node}` at {}", session.address),
                 );
                 self.effects.counters.connections += 1;
-                self.mail.connect(id, &node, start, &mut self.effects);
+                self.mail.connect(id, &node, start, now_ns, &mut self.effects);
                 (session.node, session.start) = (node, start);
             }
             Message::Ping(ping) => {

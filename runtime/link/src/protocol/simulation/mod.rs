@@ -228,3 +228,24 @@ fn the_clock_stays_right_to_a_millisecond_though_it_drifts_and_the_link_is_full(
         }
     }
 }
+
+#[test]
+fn messages_reach_a_node_that_is_back_before_its_old_connection_times_out() {
+    for (newer, expected, dropped) in [(None, b"old", 0), (Some(b"new"), b"new", 1)] {
+        let mut net = Network::new(1, MS, 1_000_000);
+        let pass = |net: &mut Network, duration_ns| (0..duration_ns / STEP_NS).for_each(|_| net.step());
+        let (dialler, listener) = (net.dialler, 1 - net.dialler);
+        let name = net.hosts[dialler].node.name.clone();
+        pass(&mut net, 1500 * MS);
+        net.restart(dialler);
+        assert!(net.hosts[listener].node.send_message(Some(&name), b"old"));
+        pass(&mut net, 100 * MS);
+        assert_eq!(net.hosts[listener].node.sessions.len(), 2);
+        newer.inspect(|bytes| assert!(net.hosts[listener].node.send_message(Some(&name), *bytes)));
+        pass(&mut net, 3 * SECOND);
+        let read: Vec<_> =
+            std::iter::from_fn(|| net.hosts[dialler].node.receive_message()).map(|it| it.bytes).collect();
+        assert_eq!(read, [expected]);
+        assert_eq!(net.hosts[listener].node.effects.counters.dropped_messages, dropped);
+    }
+}

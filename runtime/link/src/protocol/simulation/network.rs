@@ -44,7 +44,7 @@ pub(super) struct Network {
     /// The only connection that may carry bytes, if `alive`.
     connection: u64,
     alive: bool,
-    dialler: usize,
+    pub(super) dialler: usize,
     dial_ns: u64,
 }
 
