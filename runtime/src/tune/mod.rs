@@ -1,6 +1,7 @@
 //! Tuning values while the firmware runs.
 
 mod memory;
+mod state_file;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +11,7 @@ use lenslet_core::{About, Binding, Context, Error, Knob, Needs, Setup, Shape, Si
 use lenslet_operators::tuner::{Bounds, Point, Scale, Schedule, Search, Tuner};
 
 use self::memory::Memory;
+pub(crate) use self::state_file::StateFile;
 
 const SETTLE: Value<f32> =
     Value::number("settle", 30.0, [0.0, 86400.0], "Scores this soon after a change are ignored").unit("s");
