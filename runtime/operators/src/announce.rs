@@ -46,7 +46,7 @@ impl Sink for Announce {
         let (label, frame) = (cx.get(&LABEL), cx.header().sequence);
         match (self.observe(regions.polygons().next().is_some(), cx.header().time), self.found) {
             (true, true) => {
-                let percent = 100.0 * regions.polygons().map(area).sum::<f32>();
+                let percent = 100.0 * regions.area();
                 log::info!("{label} found: it covers {percent:.0}% of frame {frame}");
             }
             (true, false) => log::info!("{label} lost by frame {frame}; looking for it again"),
@@ -54,11 +54,6 @@ impl Sink for Announce {
         }
         Ok(())
     }
-}
-
-fn area(corners: &[[f32; 2]]) -> f32 {
-    let sides = corners.iter().zip(corners.iter().cycle().skip(1));
-    sides.map(|(from, to)| from[0] * to[1] - to[0] * from[1]).sum::<f32>().abs() / 2.0
 }
 
 #[cfg(test)]
@@ -74,11 +69,5 @@ mod tests {
         let news =
             halves_of_seconds.filter(|&(seen, at)| announce.observe(seen == '#', Duration::from_millis(500 * at)));
         assert_eq!(news.collect::<Vec<_>>(), [('#', 7), ('.', 15)]);
-    }
-
-    #[test]
-    fn area_does_not_depend_on_the_winding() {
-        assert_eq!(area(&[[0.0, 0.0], [1.0, 0.0], [0.0, 0.5]]), 0.25);
-        assert_eq!(area(&[[0.0, 0.0], [0.0, 0.5], [1.0, 0.0]]), 0.25);
     }
 }

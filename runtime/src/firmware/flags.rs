@@ -32,6 +32,9 @@ pub(super) struct Flags {
     /// The folder for what the firmware keeps between runs
     #[arg(long, value_name = "DIR")]
     pub(super) state: Option<String>,
+    /// When the recording begins, such as 2026-05-04T07:30:00Z; it dates traffic records
+    #[arg(long, value_name = "TIME")]
+    start: Option<String>,
     /// Stop after N frames
     #[arg(long, value_name = "N")]
     frames: Option<u64>,
@@ -66,7 +69,7 @@ pub(super) struct CpuList(pub(super) Vec<usize>);
 impl Flags {
     pub(super) fn run(&self) -> Run {
         let mut run = Run::default();
-        (run.out, run.state) = (self.out.clone(), self.state.clone());
+        (run.out, run.state, run.start) = (self.out.clone(), self.state.clone(), self.start.clone());
         (run.frames, run.replays) = (self.frames, self.repeat - 1);
         (run.realtime, run.lockstep) = (self.realtime, self.lockstep);
         run

@@ -13,6 +13,8 @@ pub struct Run {
     pub out: Option<String>,
     /// The folder for what the firmware learns and keeps.
     pub state: Option<String>,
+    /// The date and time at which recordings begin, as the user wrote it. Only operators that label with it parse it.
+    pub start: Option<String>,
     /// Each source ends after this many tuples.
     pub frames: Option<u64>,
     /// Recordings play this many more times after the first.
@@ -60,11 +62,13 @@ pub struct Setup<'a> {
     pub run: &'a Run,
     /// What it can command.
     pub knobs: &'a [Knob],
+    /// Whether it is known to be fed by recordings alone, whose time has nothing to do with the wall clock.
+    pub recorded: bool,
 }
 
 impl<'a> Setup<'a> {
     /// A setup for opening a source or sink by hand, as its tests do.
     pub fn new(name: &'a str, values: &'a Values, run: &'a Run) -> Self {
-        Self { name, values, run, knobs: &[] }
+        Self { name, values, run, knobs: &[], recorded: false }
     }
 }

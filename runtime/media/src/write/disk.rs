@@ -2,8 +2,8 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Write},
-    os::unix::fs::FileExt,
+    io::{self, Seek, SeekFrom, Write},
+    os::unix::fs::{FileExt, MetadataExt},
     path::{Path, PathBuf},
 };
 
@@ -24,7 +24,11 @@ pub(super) fn destination(setup: &Setup<'_>, file: &Value<String>, suffix: &str)
 
 /// Creates or empties a file, and makes its folder if need be.
 pub(super) fn create(path: &Path) -> io::Result<File> {
-    let create = || File::options().read(true).write(true).create(true).truncate(true).open(path);
+    open(path, true)
+}
+
+fn open(path: &Path, empties: bool) -> io::Result<File> {
+    let create = || File::options().read(true).write(true).create(true).truncate(empties).open(path);
     create().or_else(|error| match path.parent() {
         Some(folder) if error.kind() == io::ErrorKind::NotFound => fs::create_dir_all(folder).and_then(|()| create()),
         _ => Err(error),
@@ -87,6 +91,47 @@ impl Appender {
     pub(super) fn create(path: &Path) -> Result<Self, Error> {
         let file = create(path).map_err(|error| unwritable(path, &error))?;
         Ok(Self { path: path.into(), file, length: 0, floor: Floor::default() })
+    }
+
+    /// Opens or creates a file of lines, to add more. A last line that a power cut left unfinished is removed.
+    pub(super) fn resume(path: &Path) -> Result<Self, Error> {
+        let opened = open(path, false).and_then(|file| Ok((file.metadata()?.len(), file)));
+        let (length, file) = opened.map_err(|error| unwritable(path, &error))?;
+        let mut appender = Self { path: path.into(), file, length, floor: Floor::default() };
+        let (mut whole, mut block) = (length, [0; 4096]);
+        while whole > 0 {
+            let block = &mut block[..whole.min(4096) as usize];
+            whole -= block.len() as u64;
+            appender.read_back(whole, block)?;
+            if let Some(end) = block.iter().rposition(|&byte| byte == b'\n') {
+                whole += end as u64 + 1;
+                break;
+            }
+        }
+        if whole < length {
+            log::warn!("{} ended in an unfinished line, which is removed", path.display());
+        }
+        appender.shorten(whole).map(|()| appender)
+    }
+
+    /// Drops all after `length`, and goes on from there.
+    pub(super) fn shorten(&mut self, length: u64) -> Result<(), Error> {
+        if length < self.length {
+            self.file.set_len(length).map_err(|error| unwritable(&self.path, &error))?;
+            self.length = length;
+        }
+        self.file.seek(SeekFrom::Start(self.length)).map(drop).map_err(|error| unwritable(&self.path, &error))
+    }
+
+    /// Whether its path still leads to it, and nobody else has changed its length.
+    pub(super) fn is_in_place(&self) -> bool {
+        let mark = |file: fs::Metadata| (file.dev(), file.ino(), file.len());
+        let own = self.file.metadata().map(|own| (own.dev(), own.ino(), self.length));
+        own.is_ok_and(|own| fs::metadata(&self.path).is_ok_and(|found| mark(found) == own))
+    }
+
+    pub(super) fn sync(&self) -> Result<(), Error> {
+        self.file.sync_data().map_err(|error| unwritable(&self.path, &error))
     }
 
     pub(super) fn length(&self) -> u64 {

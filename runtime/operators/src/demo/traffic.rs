@@ -35,6 +35,12 @@ pub struct TrueVehicle {
     pub bounds: [f32; 4],
     /// Whether it drives towards the camera, down the picture.
     pub is_oncoming: bool,
+    /// From 1 at the left of the picture to 4.
+    pub lane: usize,
+    /// In metres a second.
+    pub speed: f32,
+    /// In metres.
+    pub length: f32,
 }
 
 impl Traffic {
@@ -111,6 +117,12 @@ impl Traffic {
         road
     }
 
+    /// Where a point of the road is in the frame, from its metres right of the road's middle and away from the camera.
+    pub fn place(&self, [x, z]: [f32; 2]) -> [f32; 2] {
+        let (point, Size { width, height }) = (self.view.project([x, 0.0, z]), self.size());
+        [point.x / width as f32, point.y / height as f32]
+    }
+
     /// The vehicles in the frame at `time`, down to those in the distance that are hardly a pixel wide.
     pub fn vehicles(&self, time: Duration) -> impl Iterator<Item = TrueVehicle> {
         let Size { width, height } = self.size();
@@ -123,6 +135,9 @@ impl Traffic {
                 id: vehicle.id,
                 bounds,
                 is_oncoming: vehicle.is_oncoming,
+                lane: vehicle.lane + 1,
+                speed: vehicle.speed(),
+                length: vehicle.length(),
             })
         })
     }

@@ -70,6 +70,7 @@ const LORRY: &[Block] = &[
 
 pub(super) struct Vehicle {
     pub(super) id: u64,
+    pub(super) lane: usize,
     x: f32,
     /// Of the end that faces the camera.
     z: f32,
@@ -101,7 +102,7 @@ pub(super) fn at(time: Duration, view: &View, dice: Dice) -> impl Iterator<Item 
                 _ => CAR,
             };
             let (x, paint) = (middle * LANE_WIDTH + dice.between(-0.3, 0.3), PAINTS[dice.below(PAINTS.len())]);
-            (1.0..FARTHEST).contains(&z).then_some(Vehicle { id, x, z, is_oncoming: speed < 0.0, blocks, paint })
+            (1.0..FARTHEST).contains(&z).then_some(Vehicle { id, lane, x, z, is_oncoming: speed < 0.0, blocks, paint })
         })
     })
 }
@@ -158,7 +159,11 @@ impl Vehicle {
         }
     }
 
-    fn length(&self) -> f32 {
+    pub(super) fn speed(&self) -> f32 {
+        LANES[self.lane].1.abs() as f32
+    }
+
+    pub(super) fn length(&self) -> f32 {
         self.blocks[0].backs[0]
     }
 

@@ -64,13 +64,32 @@ impl<'a> Canvas<'a> {
         }
     }
 
-    /// Writes `text` at the top left, on a dark plate so that it can be read against anything.
+    /// Writes `text` at the top left.
     pub(super) fn caption(&mut self, text: &str) {
+        self.caption_in_row(text, 0);
+    }
+
+    /// Writes `text` at the left, under this many other captions.
+    pub(super) fn caption_in_row(&mut self, text: &str, row: usize) {
+        self.write(text, Point::new(7, 6 + 14 * row as i32));
+    }
+
+    /// Writes `text` just below a place in fractions of the picture.
+    pub(super) fn label(&mut self, text: &str, [x, y]: [f32; 2]) {
+        let (size, width) = (self.picture.size(), 6 * text.len() as i32);
+        let [across, down] = [size.width, size.height].map(|side| (side / self.zoom()) as i32);
+        let (left, top) =
+            ((x.clamp(0.0, 1.0) * across as f32) as i32 - width / 2, ((y * down as f32) as i32).saturating_add(5));
+        self.write(text, Point::new(left.min(across - width - 3).max(3), top.min(down - 12).max(2)));
+    }
+
+    /// On a dark plate, so that it can be read against anything.
+    fn write(&mut self, text: &str, top_left: Point) {
         if text.is_empty() {
             return;
         }
         let style = MonoTextStyle::new(&FONT_6X10, Rgb888::WHITE);
-        let text = Text::with_baseline(text, Point::new(7, 6), style, Baseline::Top);
+        let text = Text::with_baseline(text, top_left, style, Baseline::Top);
         let (Rectangle { top_left, size }, zoom) = (text.bounding_box(), self.zoom());
         let padded = |start: i32, length: u32, padding: usize| {
             (start as usize - padding) * zoom..(start as usize + length as usize + padding) * zoom

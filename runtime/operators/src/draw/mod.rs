@@ -6,7 +6,10 @@ mod polygon;
 mod stages;
 #[cfg(test)]
 mod tests;
+mod traffic;
 
 pub use overlay::Overlay;
+pub(crate) use polygon::polygon_holds;
 pub use polygon::polygon_spans;
 pub use stages::{DrawLabels, DrawLines};
+pub use traffic::DrawTraffic;

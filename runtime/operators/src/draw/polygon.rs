@@ -30,3 +30,9 @@ pub fn polygon_spans(corners: &[[f32; 2]], size: Size, mut span: impl FnMut(usiz
         }
     }
 }
+
+/// Whether a point is inside a polygon, by the even-odd rule.
+pub(crate) fn polygon_holds(corners: &[[f32; 2]], [x, y]: [f32; 2]) -> bool {
+    let edges = corners.iter().zip(corners.iter().cycle().skip(1)).filter(|(a, b)| (a[1] <= y) != (b[1] <= y));
+    edges.filter(|(a, b)| a[0] + (b[0] - a[0]) * (y - a[1]) / (b[1] - a[1]) > x).count() % 2 == 1
+}

@@ -139,7 +139,7 @@ impl ActivityWindow {
     fn survey(&mut self, planes: [Plane<'_>; 3], clear: &Area, seconds: f32) {
         let grid = self.activity.grid;
         self.surface.look(grid, planes, clear, seconds);
-        if !self.view.recognises(grid, planes[1], seconds) {
+        if !self.view.recognises(grid, planes[1], seconds, 0.0) {
             self.tracker.clear();
             self.seconds_unusual += seconds;
             if self.seconds_unusual >= NEW_VIEW_SECONDS {

@@ -4,6 +4,7 @@
 //! the picture's edges. A ranking joins the two: [`RankByDensity`] as published, or [`RankByCoverage`].
 
 mod activity;
+mod aim;
 mod area;
 mod borders;
 mod contrast;
@@ -24,6 +25,7 @@ mod vanishing;
 mod view;
 
 pub use activity::{Activity, ActivityWindow};
+pub(crate) use aim::{Aim, Seen};
 pub use contrast::Contrast;
 pub use coverage::RankByCoverage;
 pub use density::RankByDensity;

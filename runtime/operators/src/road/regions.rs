@@ -16,6 +16,11 @@ impl Regions {
         self.0.iter().map(|polygon| polygon.as_slice())
     }
 
+    /// The share of the frame that the polygons cover.
+    pub(crate) fn area(&self) -> f32 {
+        self.polygons().map(area).sum()
+    }
+
     /// Removes every polygon.
     pub fn clear(&mut self) {
         self.0.clear();
@@ -26,6 +31,11 @@ impl Regions {
     pub fn push(&mut self, corners: &[[f32; 2]]) -> bool {
         heapless::Vec::from_slice(corners).is_ok_and(|polygon| self.0.push(polygon).is_ok())
     }
+}
+
+fn area(corners: &[[f32; 2]]) -> f32 {
+    let sides = corners.iter().zip(corners.iter().cycle().skip(1));
+    sides.map(|(from, to)| from[0] * to[1] - to[0] * from[1]).sum::<f32>().abs() / 2.0
 }
 
 impl Payload for Regions {
@@ -46,5 +56,16 @@ impl Serialize for Regions {
         let mut record = serializer.serialize_struct("Regions", 1)?;
         record.serialize_field("regions", polygons.as_slice())?;
         record.end()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn area_does_not_depend_on_the_winding() {
+        assert_eq!(area(&[[0.0, 0.0], [1.0, 0.0], [0.0, 0.5]]), 0.25);
+        assert_eq!(area(&[[0.0, 0.0], [0.0, 0.5], [1.0, 0.0]]), 0.25);
     }
 }

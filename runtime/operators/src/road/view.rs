@@ -14,6 +14,8 @@ use super::grid::{CELL, Grid};
 const MIN_STEP: f32 = 5.0 * (CELL * CELL) as f32;
 /// The most seconds that an edge is credited with, and so how long a slow pan adds up.
 const MAX_AGE: f32 = 10.0;
+/// An edge that is credited with this many seconds is a landmark.
+const LASTING: f32 = 3.0;
 /// With fewer edges than this, nothing can be said of the view.
 const MIN_EDGES: usize = 24;
 /// The share of edges that stay while the camera does. By chance, about a third are found in any other view.
@@ -42,10 +44,37 @@ impl View {
         self.0.iter_mut().for_each(|edges| edges.fill(Edge::default()));
     }
 
-    /// Learns from a working `picture`, `seconds` after the last, and tells whether it shows the usual view.
-    pub(super) fn recognises(&mut self, grid: Grid, picture: Plane<'_>, seconds: f32) -> bool {
+    /// A letter for each cell, which tells the sense of its two edges if they have lasted.
+    pub(super) fn landmarks(&self) -> impl Iterator<Item = u8> {
+        let sense = |edge: &Edge| if edge.age < LASTING { 0 } else { 1 + u8::from(edge.step < 0.0) };
+        self.0[0].iter().zip(&self.0[1]).map(move |(across, down)| b'a' + 3 * sense(across) + sense(down))
+    }
+
+    /// Takes the view to be the one of these `landmarks`.
+    pub(super) fn recall(&mut self, landmarks: &[u8]) {
+        for (cell, &letter) in landmarks.iter().enumerate() {
+            for (edges, sense) in self.0.iter_mut().zip(senses(letter)) {
+                let step = if sense == 1 { MIN_STEP } else { -MIN_STEP };
+                edges[cell] = if sense == 0 { Edge::default() } else { Edge { step, age: MAX_AGE / 2.0 } };
+            }
+        }
+    }
+
+    /// Whether so many of these `landmarks` remain that the view would be recognised by them with ease.
+    pub(super) fn resembles(&self, landmarks: &[u8]) -> bool {
+        let pairs =
+            landmarks.iter().zip(self.landmarks()).flat_map(|(&old, new)| senses(old).into_iter().zip(senses(new)));
+        let [all, kept] = pairs
+            .filter(|&(old, _)| old != 0)
+            .fold([0, 0], |[all, kept], (old, new)| [all + 1, kept + usize::from(old == new)]);
+        all >= MIN_EDGES && 4 * kept >= 3 * all
+    }
+
+    /// Learns from a working `picture`, `seconds` after the last, and tells whether it shows the usual view. It is
+    /// taken to do so unless enough edges are older than `min_age`.
+    pub(super) fn recognises(&mut self, grid: Grid, picture: Plane<'_>, seconds: f32, min_age: f32) -> bool {
         // A pan keeps the horizon and a tilt keeps the poles, so each axis is judged alone.
-        let [mut across, mut down] = [Tally::default(); 2];
+        let [mut across, mut down] = [Tally { min_age, ..Tally::default() }; 2];
         let mut above = None;
         for y in 0..grid.rows {
             let (sums, row) = (grid.sums(picture, y, |pixel| pixel), grid.index([0, y])..grid.index([0, y + 1]));
@@ -57,10 +86,16 @@ impl View {
     }
 }
 
+fn senses(letter: u8) -> [u8; 2] {
+    [letter.wrapping_sub(b'a') / 3, letter.wrapping_sub(b'a') % 3]
+}
+
 #[derive(Clone, Copy, Default)]
 struct Tally {
+    min_age: f32,
+    /// Those that are older.
     edges: usize,
-    /// The sum of their ages.
+    /// The sum of the ages of all.
     all: f32,
     /// That of those which are still there.
     kept: f32,
@@ -71,7 +106,7 @@ impl Tally {
         for (edge, (&from, &to)) in edges.iter_mut().zip(from.iter().zip(to)) {
             let step = f32::from(to) - f32::from(from);
             let is_kept = (edge.age > 0.0) & (step * edge.step > 0.2 * edge.step * edge.step);
-            self.edges += usize::from(edge.age > 0.0);
+            self.edges += usize::from(edge.age > self.min_age);
             self.all += edge.age;
             self.kept += if is_kept { edge.age } else { 0.0 };
             edge.age = (edge.age + if is_kept { seconds } else { -seconds }).min(MAX_AGE);

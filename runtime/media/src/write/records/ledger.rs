@@ -1,0 +1,273 @@
+//! Turning tallies into rows. Within a file time never runs backwards, and each interval stands once.
+
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
+
+use lenslet_core::Error;
+use lenslet_kernels::Size;
+use lenslet_operators::traffic::{
+    Tally,
+    counting::{CountingLine, Crossing, Event, EventKind},
+};
+
+use super::{
+    clock::{DAY, Moment, SECOND, micros},
+    interval::Interval,
+    journal::{Journal, Place},
+    rows::{CountRow, CrossingRow, EventRow, VERSION, rounded},
+};
+
+/// A longer gap is not filled with rows. It is more likely a clock that was never set than an outage.
+const MAX_FILLED: i64 = 7 * DAY;
+const MAX_FILLED_INTERVALS: i64 = 2016;
+/// Labels stand still for a clock that goes back by less. After more, new files are begun.
+const MAX_WAIT: i64 = 60 * SECOND;
+/// Times before this are those of recordings that were given no date.
+const UNDATED: Moment = Moment(365 * DAY);
+/// What is written reaches the disk this soon.
+const SYNC_INTERVAL: Duration = Duration::from_secs(10);
+
+pub(super) struct Ledger {
+    site: String,
+    length: i64,
+    crossings: Journal<CrossingRow>,
+    counts: Journal<CountRow>,
+    events: Journal<EventRow>,
+    open: Option<Interval>,
+    /// The rows that an earlier run wrote for the open interval.
+    written: Vec<CountRow>,
+    /// Later intervals, of which a power cut has left only the crossings.
+    recovered: BTreeMap<Moment, Interval>,
+    /// The latest time in the record.
+    latest: Option<Moment>,
+    /// A recording is passed over up to this time, because the record holds it already.
+    recorded_until: Option<Moment>,
+    has_begun: bool,
+    has_passed_over: bool,
+    lines: Vec<CountingLine>,
+    picture: Size,
+    unsynced_since: Option<Instant>,
+}
+
+impl Ledger {
+    /// Takes up the record at `place` where the last run left it.
+    pub(super) fn open(place: &Place, site: &str, interval_s: usize) -> Result<Self, Error> {
+        let (length, mut written) = (interval_s as i64 * SECOND, Vec::<CountRow>::new());
+        let counts = Journal::open(place, |row: CountRow| {
+            written.retain(|other| other.start == row.start);
+            written.push(row);
+        })?;
+        let mut latest = written.iter().map(|row| row.start + (row.observed_s * SECOND as f64) as i64).max();
+        let (mut open, mut recovered) = (written.first().map(Interval::like), BTreeMap::new());
+        let crossings = Journal::open(place, |row: CrossingRow| {
+            latest = latest.max(Some(row.time));
+            match &mut open {
+                Some(open) if row.time < open.start => {}
+                Some(open) if row.time < open.end => open.count(&row),
+                _ => {
+                    let start = row.time.floor(length).max(open.as_ref().map_or(Moment(0), |open| open.end));
+                    recovered.entry(start).or_insert_with(|| Interval::new(start, length)).count(&row);
+                }
+            }
+        })?;
+        let events = Journal::open(place, |row: EventRow| latest = latest.max(Some(row.time)))?;
+        open.iter_mut().for_each(|open| written.iter().for_each(|row| open.resume(row)));
+        Ok(Self {
+            site: site.into(),
+            length,
+            crossings,
+            counts,
+            events,
+            open: open.or_else(|| recovered.pop_first().map(|(_, first)| first)),
+            written,
+            recovered,
+            latest,
+            recorded_until: None,
+            has_begun: false,
+            has_passed_over: false,
+            lines: Vec::new(),
+            picture: Size::default(),
+            unsynced_since: None,
+        })
+    }
+
+    /// Makes sure that a recording from `start` counts nothing a second time.
+    pub(super) fn expect_recording(&mut self, start: Moment) -> Result<(), Error> {
+        match (self.latest.filter(|latest| latest.day() == start.day()), self.counts.file_of(start.day())) {
+            (Some(latest), _) => self.recorded_until = Some(latest),
+            (None, Some(file)) => {
+                let cause = format!("{} already holds the day of --start", file.display());
+                return Err(Error::input(format!("{cause}; give recordings in order of time, or another `--out`")));
+            }
+            (None, None) => {}
+        }
+        Ok(())
+    }
+
+    /// Recordings without a date follow one another, from the start of 1970.
+    pub(super) fn undated_start(&self) -> Moment {
+        let start =
+            self.latest.filter(|&latest| latest < UNDATED).map_or(Moment(0), |latest| latest.floor(SECOND) + SECOND);
+        log::info!("without --start, this recording is dated {start}");
+        start
+    }
+
+    /// Takes the `tally` of a frame at `time` after `origin`, which has just moved by `step` if there is one.
+    pub(super) fn record(&mut self, origin: Moment, time: Duration, tally: &Tally, step: Option<i64>) {
+        let (now, until) = (origin + micros(time), self.recorded_until);
+        let is_new = |moment: Moment| until.is_none_or(|until| moment.floor(1000) > until);
+        if !is_new(now) {
+            self.has_passed_over = true;
+            return;
+        }
+        let has_changed = self.lines != tally.layout.lines || self.picture != tally.picture;
+        if has_changed {
+            self.lines.clone_from(&tally.layout.lines);
+            self.picture = tally.picture;
+        }
+        let is_first = !self.has_begun;
+        if is_first {
+            if let Some(until) = until.filter(|_| self.has_passed_over) {
+                log::warn!("the record already reached {until}, so the recording was passed over up to there");
+            }
+            self.begin(if self.has_passed_over { now } else { origin });
+        }
+        let now = self.advance(now, micros(tally.watched));
+        if let Some(open) = self.open.as_mut().filter(|_| has_changed || is_first) {
+            open.expect(&self.lines, self.picture);
+        }
+        let stepped = step.map(|step| Event::lasting(EventKind::ClockStepped, step as f64 / SECOND as f64));
+        stepped.iter().chain(&tally.events).for_each(|event| self.note(now, event.clone()));
+        for crossing in tally.crossings.iter().filter(|crossing| is_new(origin + micros(crossing.time))) {
+            self.count(now + -micros(time.saturating_sub(crossing.time)), crossing);
+        }
+    }
+
+    fn begin(&mut self, now: Moment) {
+        self.has_begun = true;
+        let now = self.advance(now, 0);
+        self.note(now, Event::new(EventKind::Started));
+    }
+
+    /// Closes the intervals that have ended, and credits the time that was `watched` up to `now`. Returns its label.
+    fn advance(&mut self, now: Moment, watched: i64) -> Moment {
+        if let Some(latest) = self.latest.take_if(|latest| *latest - now > MAX_WAIT) {
+            log::warn!(
+                "the time is {now}, but the record has reached {latest}; its files are put away, and new ones begun"
+            );
+            self.close_all();
+            self.crossings.begin_again();
+            self.counts.begin_again();
+            self.events.begin_again();
+        }
+        let now = *self.latest.insert(self.latest.map_or(now, |latest| latest.max(now)));
+        let (span, current) = ([now + -watched, now], now.floor(self.length));
+        let mut start = current;
+        loop {
+            let open = self.open.get_or_insert_with(|| {
+                let mut new = self.recovered.remove(&start).unwrap_or_else(|| Interval::new(start, self.length));
+                new.expect(&self.lines, self.picture);
+                new
+            });
+            open.observe(&self.lines, span);
+            if now < open.end {
+                break;
+            }
+            let is_leap = now - open.end > MAX_FILLED.min(MAX_FILLED_INTERVALS * self.length);
+            start = if is_leap {
+                self.recovered.keys().next().map_or(current, |&next| next.min(current))
+            } else {
+                open.end
+            };
+            self.close_interval();
+        }
+        self.crossings.begin_day(now.day());
+        self.events.begin_day(now.day());
+        now
+    }
+
+    fn close_interval(&mut self) {
+        let Some(rows) = self.open.take().map(|open| open.rows(&self.site)) else { return };
+        match std::mem::take(&mut self.written) {
+            written if written.is_empty() => self.counts.append(&rows),
+            written if written != rows => self.counts.replace_last(&rows),
+            _ => {}
+        }
+    }
+
+    fn close_all(&mut self) {
+        self.close_interval();
+        std::mem::take(&mut self.recovered)
+            .values()
+            .for_each(|interval| self.counts.append(&interval.rows(&self.site)));
+    }
+
+    fn count(&mut self, time: Moment, crossing: &Crossing) {
+        let Some(open) = &mut self.open else { return };
+        let row = CrossingRow {
+            version: VERSION,
+            site: self.site.clone(),
+            // Its interval may have closed in the moment that it took to become certain.
+            time: time.max(open.start),
+            frame: crossing.frame,
+            line: crossing.line.clone(),
+            direction: crossing.direction,
+            lane: crossing.lane.clone(),
+            vehicle: crossing.vehicle,
+            speed_kmh: crossing.speed_kmh.map(|speed| rounded(speed.into(), 1)),
+            length_class: crossing.length_class,
+            observed_s: open.observed_s(&crossing.line),
+        };
+        open.count(&row);
+        self.crossings.append(&[row]);
+    }
+
+    fn note(&mut self, time: Moment, event: Event) {
+        self.events.append(&[EventRow { version: VERSION, site: self.site.clone(), time, event }]);
+    }
+
+    /// The rows that were dropped since the last call, because too many were waiting for the disk.
+    pub(super) fn take_lost(&mut self) -> usize {
+        [&mut self.crossings.lost, &mut self.counts.lost, &mut self.events.lost].map(std::mem::take).iter().sum()
+    }
+
+    pub(super) fn flush(&mut self) -> Result<(), Error> {
+        self.write(false)
+    }
+
+    /// Counts go first, so that they get the last of a disk, and are safe before the day's crossings are put away.
+    fn write(&mut self, is_last: bool) -> Result<(), Error> {
+        for has_written in [self.counts.flush(is_last), self.events.flush(is_last), self.crossings.flush(is_last)] {
+            if has_written? {
+                self.unsynced_since.get_or_insert_with(Instant::now);
+            }
+        }
+        if self.unsynced_since.take_if(|since| is_last || since.elapsed() >= SYNC_INTERVAL).is_some() {
+            self.counts.sync().and(self.events.sync()).and(self.crossings.sync())?;
+        }
+        Ok(())
+    }
+
+    /// Writes the open interval as far as it has come. A camera's run has the `span` that it lasted, frames or none.
+    pub(super) fn close(&mut self, span: Option<[Moment; 2]>) -> Result<(), Error> {
+        if let Some([began, now]) = span {
+            if !self.has_begun {
+                self.begin(began);
+            }
+            self.advance(now, 0);
+        }
+        match self.latest {
+            Some(latest) if self.has_begun => {
+                self.close_all();
+                self.note(latest, Event::new(EventKind::Ended));
+                self.write(true)
+            }
+            Some(latest) if self.has_passed_over => Err(Error::input(format!(
+                "nothing was recorded, because the record already reaches {latest}; give a later --start, or another `--out`"
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
