@@ -10,6 +10,8 @@ use super::{
 
 /// A vehicle has crossed once it is this many of its sizes past the line, so that one which stands on it counts once.
 const CLEAR_BY: f32 = 0.15;
+/// This far from the line, it may count again: it can turn round, and at the horizon its track can pass to another.
+const GONE_BY: f32 = 2.0;
 /// How many passages can be undecided for each track, on average.
 const OPEN_PER_TRACK: usize = 2;
 
@@ -81,6 +83,9 @@ impl Passages {
             let (from, to) = (core::mem::replace(&mut self.known[known].place, track.place()), track.place());
             for (line, &ends) in lines.iter().enumerate() {
                 let ([before, after], counted) = ([from, to].map(|at| beside(ends, at)), self.known[known].counted);
+                if before.abs().min(after.abs()) >= GONE_BY * track.bounds.size() {
+                    self.known[known].counted &= !(1 << line);
+                }
                 if (before > 0.0) == (after > 0.0) || counted >> line & 1 == 1 {
                     continue;
                 }

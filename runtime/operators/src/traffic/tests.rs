@@ -168,6 +168,12 @@ fn what_sways_on_the_line_is_not_counted_and_what_waits_on_it_counts_once() {
 }
 
 #[test]
+fn a_track_that_comes_back_from_afar_counts_again() {
+    let there_and_back = |at: f32| vec![[100.0, 20.0 + 0.05 * (at - 60.0) * (at - 60.0), 20.0, 20.0]];
+    assert_eq!(Rig::level().play(120, there_and_back).directions(), ["up", "down"]);
+}
+
+#[test]
 fn lanes_are_numbered_in_order_keep_their_numbers_and_tell_a_wrong_way() {
     let mut rig = Rig::level();
     (0..22).for_each(|index| rig.drive([200.0, 150.0][index % 2] + (index % 3) as f32 * 4.0, index % 2 == 0));
