@@ -17,7 +17,7 @@ use crate::{
     chores,
     compiler::{self, Format, Pipeline, Profile, Rejection},
     firmware::{self, Options},
-    label, link, process, project, run, sources, speedup, tune, vm,
+    label, link, outages, process, project, run, sources, speedup, tune, vm,
 };
 
 const CONFIG: &str = "pipeline.toml";
@@ -123,6 +123,8 @@ enum Trial {
     Loopback,
     /// Labelling a volume of 10^10 cells in little memory, and chunks on two cores
     Components,
+    /// Three nodes in network namespaces, through kills, partitions, silences and restarts
+    Link,
     /// What the planner gains from a second core, and how well it predicts that
     Planner,
     /// Install the tool from a git URL, delete the repository, then make a project and run it
@@ -213,6 +215,7 @@ impl Verb {
                 Trial::Cameras => vm::Trial::Cameras.run(quick),
                 Trial::Loopback => vm::Trial::Loopback.run(quick),
                 Trial::Components => label::trial(quick),
+                Trial::Link => outages::trial(quick),
                 Trial::Planner => speedup::trial(quick),
                 Trial::Install => project::trial(),
             },

@@ -8,6 +8,7 @@ pub mod compiler;
 pub mod firmware;
 mod label;
 mod link;
+mod outages;
 mod process;
 pub mod project;
 mod run;

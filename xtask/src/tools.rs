@@ -18,6 +18,9 @@ pub(crate) struct Tool {
 pub(crate) const FFMPEG: Tool =
     Tool { purpose: "to test reading and writing video", packages: &["ffmpeg"], is_present: || is_on_path("ffmpeg") };
 
+pub(crate) const IP: Tool =
+    Tool { purpose: "to make network namespaces", packages: &["iproute2"], is_present: || is_on_path("ip") };
+
 pub(crate) const LIBCLANG: Tool = Tool {
     purpose: "to build camera support (`build --no-cameras` does without)",
     packages: &["libclang-dev"],

@@ -8,6 +8,7 @@ use std::{
 
 use lenslet_core::{Arrival, Crossing, Error, Import, Waybill};
 use lenslet_link::{Encoding, Event, Gap, Restart, TakeOptions, Taker, Whom};
+use log::Level;
 
 use super::{
     bulletin::Notice,
@@ -21,6 +22,9 @@ use crate::link::{Codec, describe};
 /// Room for an envelope, and for what an encoding adds to a payload.
 const SLACK_BYTES: usize = 64 << 10;
 
+/// A busy camera drops fewer frames than this all the time. Those are counted, but not worth a warning each.
+const NOTABLE_LOSS: u64 = 10;
+
 pub(super) struct Importer {
     post: Arc<Post>,
     crossing: Crossing,
@@ -32,6 +36,8 @@ pub(super) struct Importer {
     encoding: Encoding,
     /// The tuples that `--frames` still allows.
     allowance: Option<u64>,
+    /// The number of the next tuple.
+    expected: u64,
     has_begun: bool,
     has_ended: bool,
     /// The last complaint, which is not made twice in a row.
@@ -57,6 +63,7 @@ impl Importer {
             taker,
             encoding,
             allowance,
+            expected: 0,
             has_begun: false,
             has_ended: false,
             trouble,
@@ -85,8 +92,19 @@ impl Importer {
         Ok(())
     }
 
+    /// Reports the tuples up to `end` that have not come, wherever on their way they were lost, and counts them.
+    fn miss_before(&self, end: u64) -> u64 {
+        let (first, name) = (self.expected, &self.crossing.name);
+        let missed = if self.crossing.is_sampled { 0 } else { end.saturating_sub(first) };
+        if missed > 0 {
+            let level = if self.live && missed < NOTABLE_LOSS { Level::Debug } else { Level::Warn };
+            log::log!(level, "tuples {first} to {} of `{name}` are missing", end - 1);
+        }
+        missed
+    }
+
     fn next(&mut self, waybill: &mut Waybill, payload: &mut dyn Any) -> Result<Arrival, Error> {
-        let Some((taker, lossless)) = &mut self.taker else {
+        let Some((taker, _)) = &mut self.taker else {
             self.take_as_offered()?;
             self.taker.is_none().then(|| thread::sleep(TICK / 5));
             return Ok(Arrival::NotYet);
@@ -100,23 +118,21 @@ impl Importer {
                     return Ok(Arrival::NotYet);
                 }
                 let Some(sequence) = lock(&self.lives).localise(envelope.life, envelope.sequence) else {
+                    // It is from before a restart, which was reported.
                     return Ok(Arrival::Lost((content == Content::Payload).into()));
                 };
                 (waybill.sequence, waybill.round) = (sequence, tuple.header.round);
                 (waybill.time_ns, waybill.captured_ns) = (tuple.header.time_ns, tuple.local_captured_ns());
                 envelope.fill(waybill);
-                if content != Content::Payload {
-                    return Ok(Arrival::NoResult);
+                if content == Content::Payload {
+                    self.codec.decode(bytes, self.encoding, *shape, payload)?;
                 }
-                self.codec.decode(bytes, self.encoding, *shape, payload)?;
-                return Ok(Arrival::Tuple);
+                // An echo stands for a tuple that an earlier start of this node took.
+                waybill.missed = self.miss_before(sequence + u64::from(content == Content::Echo));
+                self.expected = self.expected.max(sequence + 1);
+                return Ok(if content == Content::Payload { Arrival::Tuple } else { Arrival::NoResult });
             }
-            Some(Event::Gap(Gap { tuples, .. })) => {
-                if *lossless {
-                    log::warn!("{tuples} tuples of `{name}` were lost in a restart");
-                }
-                return Ok(Arrival::Lost(tuples));
-            }
+            Some(Event::Gap(Gap { tuples, .. })) if self.crossing.is_sampled => return Ok(Arrival::Lost(tuples)),
             Some(Event::End) => {
                 self.has_ended = true;
                 return Ok(Arrival::End);
@@ -133,7 +149,7 @@ impl Importer {
             Some(Event::Restart(Restart::Sender)) => {
                 log::warn!("`{from}` started again; what it had not sent of `{name}` is lost")
             }
-            Some(Event::Restart(Restart::Taker)) | None => {}
+            Some(Event::Restart(Restart::Taker) | Event::Gap(_)) | None => {}
         }
         self.take_as_offered().map(|()| Arrival::NotYet)
     }
@@ -156,7 +172,7 @@ impl Import for Importer {
                     log::error!("{}: {error}", self.crossing.name);
                 }
                 self.trouble = Some(error);
-                Ok(Arrival::Lost(1))
+                Ok(Arrival::Lost(self.crossing.is_sampled.into()))
             }
             other => other,
         }

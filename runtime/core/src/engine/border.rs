@@ -23,6 +23,8 @@ pub struct Waybill {
     pub round: u16,
     /// Whether a scatter dealt it to another branch.
     pub elsewhere: bool,
+    /// On arrival: how many tuples before it will never come.
+    pub missed: u64,
     /// The number of the commands that it is under.
     pub commands: u32,
     /// Those commands: a value for each of the graph's knobs, or nothing.

@@ -35,7 +35,8 @@ impl Exporter {
             ledger.read(commands, &mut knobs);
         }
         let elsewhere = mark.elsewhere != 0;
-        self.waybill = Waybill { sequence, time_ns, captured_ns, busy_us, source, round, elsewhere, commands, knobs };
+        self.waybill =
+            Waybill { sequence, time_ns, captured_ns, busy_us, source, round, elsewhere, missed: 0, commands, knobs };
 
         meter.begin(mark, &*around.platform);
         let is_wanted = self.end.send(&self.waybill, payload)?;
@@ -70,7 +71,10 @@ impl Importer {
         let cpu_ns = around.platform.cpu_ns();
         let arrival = self.end.receive(&mut self.waybill, output)?;
         match arrival {
-            Arrival::Tuple | Arrival::NoResult => self.take_waybill()?,
+            Arrival::Tuple | Arrival::NoResult => {
+                meter.faults = meter.faults.saturating_add(self.waybill.missed);
+                self.take_waybill()?;
+            }
             Arrival::Lost(tuples) => meter.faults = meter.faults.saturating_add(tuples),
             Arrival::NotYet | Arrival::End => {}
         }

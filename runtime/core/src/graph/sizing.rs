@@ -9,6 +9,7 @@ const LANE_QUEUE: usize = 2;
 /// A sink that blocks gets a queue of about this size, to ride out a slow write.
 const SINK_QUEUE_BYTES: usize = 256 << 10;
 const MAX_SINK_QUEUE: usize = 128;
+const BURST_BYTES: usize = 8 << 20;
 /// A cell holds one tuple, and its reader another.
 const CELL_SLOTS: usize = 2;
 
@@ -33,7 +34,7 @@ impl Plan {
                 // A payload that holds others is larger than it looks.
                 let is_window = self.shares[edge.from].needs.holds_per_result > 0;
                 let fitting = if is_window { 0 } else { SINK_QUEUE_BYTES / self.payload_bytes(edge.from).max(1) };
-                fitting.clamp(LANE_QUEUE, MAX_SINK_QUEUE)
+                fitting.clamp(LANE_QUEUE, MAX_SINK_QUEUE) + if is_window { 0 } else { self.burst(edge.from) }
             }
             // A branch's queue also holds word of the other branches' tuples.
             Policy::Each(None) => {
@@ -45,6 +46,14 @@ impl Plan {
             }
             Policy::Sample | Policy::Latest => 1,
         }
+    }
+
+    /// How many results of `writer` can come at once, when links that were down let go of what they held.
+    fn burst(&self, writer: usize) -> usize {
+        let upstream = self.blueprint.upstream(writer, |edge| matches!(edge.policy, Policy::Each(_)));
+        let sends = (0..upstream.len()).filter(|&node| upstream[node] && self.blueprint.nodes[node].is(Kind::Send));
+        let held: usize = sends.map(|send| self.crossing(send).queue() + LANE_QUEUE).sum();
+        held.min(BURST_BYTES / self.payload_bytes(writer).max(1))
     }
 
     /// A stream that skips replicas to meet their results must queue for all that they work on at once.
