@@ -14,7 +14,8 @@ pub(super) fn decode(file: &[u8], max_size: Size, frame: &mut RawFrame) -> Resul
     if !(1..=65535).contains(&white) {
         return Err(text.damaged());
     }
-    let scaled = |sample: u32| ((sample.min(white) * 255 + white / 2) / white) as u8;
+    // What is not zero stays so, because it may be a mask.
+    let scaled = |sample: u32| ((sample.min(white) * 255 + white / 2) / white).max(sample.min(1)) as u8;
     // In a bitmap, 1 is black.
     let ink = |is_set: bool| if is_set { 0 } else { 255 };
     let body = |length: usize| {
