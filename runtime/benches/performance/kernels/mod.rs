@@ -5,6 +5,7 @@ mod clustering;
 mod components;
 mod convert;
 mod edges;
+mod flow;
 mod foreground;
 mod stereo;
 mod superpixels;
@@ -22,5 +23,6 @@ pub(crate) const FAMILIES: &[Family] = &[
     ("foreground", foreground::cases),
     ("components", components::cases),
     ("stereo", stereo::cases),
+    ("flow", flow::cases),
     ("clustering", clustering::cases),
 ];

@@ -1,6 +1,7 @@
 use lenslet_kernels::{
     PlaneMut, Rgb, Size,
-    stereo::{AcceleratedCostFilter, CostFilter},
+    remap::Remap,
+    stereo::{AcceleratedCostFilter, CostFilter, SemiGlobal},
 };
 use serde_json::json;
 
@@ -28,6 +29,20 @@ pub(super) fn cases(bench: &mut Bench<'_>) {
         let (disparity, valid) = (PlaneMut::new(&mut disparity, size), PlaneMut::new(&mut valid, size));
         AcceleratedCostFilter { max_disparity }.compute(simd, views(pair), disparity, valid, &mut scratch);
     });
+
+    let mut scratch = vec![0; SemiGlobal::scratch_bytes(size, max_disparity)];
+    let case = bench.case("Stereo `fast`, 64 disparities", pair).beside("OpenCV SGBM", "sgbm", json!([DISPARITIES]));
+    case.time(|simd, pair| {
+        let (disparity, valid) = (PlaneMut::new(&mut disparity, size), PlaneMut::new(&mut valid, size));
+        SemiGlobal { max_disparity }.compute(simd, views(pair), disparity, valid, &mut scratch);
+    });
+
+    let mut remap = Remap::new(size);
+    remap.fill(size, &|x, y| [0.98 * x as f32 + 0.01 * y as f32, 0.98 * y as f32 + 0.01 * x as f32]);
+    bench
+        .case("Rectifying one plane", Scene::grey)
+        .beside("OpenCV `remap`", "remap", json!([]))
+        .time(|simd, grey| remap.apply(simd, grey.plane(0), PlaneMut::new(&mut valid, size)));
 }
 
 /// The frame above its right view, in which the ground comes nearer towards the bottom, and boards stand before it.
