@@ -8,4 +8,4 @@ pub mod npy;
 pub mod read;
 pub mod write;
 
-pub use picture::decode_jpeg;
+pub use picture::{decode_jpeg, keep_jpegs};

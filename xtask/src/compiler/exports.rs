@@ -2,7 +2,10 @@
 
 use std::{marker::PhantomData, sync::OnceLock};
 
-use lenslet::Error;
+use lenslet::{
+    Error, Wire,
+    operators::{self, Publish, Replay, Subscribe},
+};
 use lenslet_core::{Function, Payload, PayloadType};
 use serde::Serialize;
 
@@ -20,29 +23,68 @@ pub struct Exports {
     functions: Vec<Entry>,
     /// The types that they give which have a form in JSON.
     records: Vec<PayloadType>,
+    /// And those that implement `Wire`.
+    travellers: Vec<Traveller>,
+}
+
+/// A type that travels, and the functions that carry it.
+#[derive(Clone, Debug)]
+pub(super) struct Traveller {
+    pub(super) payload: PayloadType,
+    pub(super) entries: [Entry; 4],
+}
+
+impl Traveller {
+    /// `T`, which generated code calls `rust`.
+    pub(super) fn of<T: Wire>(rust: &str) -> Self {
+        let entry = |function, name: &str| Entry {
+            function,
+            rust: Some(format!("{name}<{rust}>").leak()),
+            reads_any: false,
+            then: None,
+        };
+        let entries = [
+            entry(Function::sink::<Publish<T>>(), "Publish"),
+            entry(Function::source::<Subscribe<T>>(), "Subscribe"),
+            entry(Function::sink::<operators::Record<T>>(), "Record"),
+            entry(Function::source::<Replay<T>>(), "Replay"),
+        ];
+        Self { payload: PayloadType::of::<T>(), entries }
+    }
 }
 
 /// The [`Exports`](crate::compiler::Exports) of these types in the crate or module `own`.
 #[macro_export]
 macro_rules! exported {
-    (@gives $exports:ident source $name:ident) => { $crate::exported!(@type $exports $name Source) };
-    (@gives $exports:ident map $name:ident) => { $crate::exported!(@type $exports $name Map) };
-    (@gives $exports:ident reduce $name:ident) => { $crate::exported!(@type $exports $name Reduce) };
+    (@add $exports:ident payload $name:ident) => {
+        $crate::exported!(@type $exports own::$name, concat!("own::", stringify!($name)))
+    };
+    (@add $exports:ident $kind:ident $name:ident) => {{
+        let function = $crate::compiler::exports::algebra::Function::$kind::<own::$name>();
+        $exports.add_function(function, concat!("own::", stringify!($name)));
+        $crate::exported!(@gives $exports $kind $name);
+    }};
+    (@gives $exports:ident source $name:ident) => { $crate::exported!(@output $exports $name Source) };
+    (@gives $exports:ident map $name:ident) => { $crate::exported!(@output $exports $name Map) };
+    (@gives $exports:ident reduce $name:ident) => { $crate::exported!(@output $exports $name Reduce) };
     (@gives $exports:ident $other:ident $name:ident) => {};
-    (@type $exports:ident $name:ident $trait:ident) => {{
+    (@output $exports:ident $name:ident $trait:ident) => {
+        $crate::exported!(
+            @type $exports <own::$name as $crate::compiler::exports::algebra::$trait>::Output,
+            concat!("<own::", stringify!($name), " as lenslet::", stringify!($trait), ">::Output")
+        )
+    };
+    (@type $exports:ident $type:ty, $rust:expr) => {{
         #[allow(unused_imports)]
-        use $crate::compiler::exports::{Given, NoRecord, Record, algebra};
-        let given = Given::<<own::$name as algebra::$trait>::Output>(::std::marker::PhantomData);
+        use $crate::compiler::exports::{Given, NoRecord, NoTravel, Record, Travel};
+        let given = Given::<$type>(::std::marker::PhantomData);
         (&given).add_record(&mut $exports);
+        (&given).add_traveller(&mut $exports, $rust);
     }};
     ($($kind:ident $name:ident),*) => {{
         #[allow(unused_mut)]
         let mut exports = $crate::compiler::Exports::default();
-        $(
-            let function = $crate::compiler::exports::algebra::Function::$kind::<own::$name>();
-            exports.add_function(function, concat!("own::", stringify!($name)));
-            $crate::exported!(@gives exports $kind $name);
-        )*
+        $($crate::exported!(@add exports $kind $name);)*
         exports
     }};
 }
@@ -50,7 +92,7 @@ macro_rules! exported {
 pub use lenslet_core as algebra;
 
 /// Stands for the type `T`. Its `add_record` is [`Record`]'s if `T` has a form in JSON, because rustc tries that
-/// before [`NoRecord`]'s, which needs one more reference.
+/// before [`NoRecord`]'s, which needs one more reference. [`Travel`] and [`NoTravel`] work alike.
 #[derive(Debug)]
 pub struct Given<T>(pub PhantomData<T>);
 
@@ -71,6 +113,26 @@ impl<T> NoRecord for &Given<T> {}
 impl<T: Payload + Serialize> Record for Given<T> {
     fn add_record(&self, exports: &mut Exports) {
         exports.records.push(PayloadType::of::<T>());
+    }
+}
+
+/// See [`Given`].
+pub trait Travel {
+    /// Lets the type, which generated code calls `rust`, be published, recorded and sent between nodes.
+    fn add_traveller(&self, exports: &mut Exports, rust: &str);
+}
+
+/// See [`Given`].
+pub trait NoTravel {
+    /// Adds nothing.
+    fn add_traveller(&self, _: &mut Exports, _: &str) {}
+}
+
+impl<T> NoTravel for &Given<T> {}
+
+impl<T: Wire> Travel for Given<T> {
+    fn add_traveller(&self, exports: &mut Exports, rust: &str) {
+        exports.travellers.push(Traveller::of::<T>(rust));
     }
 }
 
@@ -103,4 +165,8 @@ pub(super) fn functions() -> &'static [Entry] {
 
 pub(super) fn records() -> &'static [PayloadType] {
     INSTALLED.get().map_or(&[], |exports| &exports.records)
+}
+
+pub(super) fn travellers() -> &'static [Traveller] {
+    INSTALLED.get().map_or(&[], |exports| &exports.travellers)
 }

@@ -13,6 +13,8 @@ use super::{
     routes::{self, ROUTERS, Route},
 };
 
+const TYPE: &str = "type";
+
 pub(super) struct Lowered {
     pub(super) blueprint: Blueprint,
     pub(super) origins: Vec<Origin>,
@@ -59,7 +61,7 @@ pub(super) fn lower(operators: &[Written<'_>], files: &Files) -> Result<Lowered,
     let (mut working, mut exits, mut nodes) = (Vec::new(), vec![None; operators.len()], 0);
     for (index, operator) in operators.iter().enumerate() {
         if routes::function_of(operator.uses[0].get_ref()).is_some() {
-            let entry = overloads(&catalogue, &operator.uses[0])?[0];
+            let entry = overloads(&catalogue, operator, &operator.uses[0])?[0];
             nodes += 1 + usize::from(entry.then.is_some());
             exits[index] = Some((nodes - 1, entry.last()));
             working.push(index);
@@ -87,8 +89,9 @@ pub(super) fn lower(operators: &[Written<'_>], files: &Files) -> Result<Lowered,
         let before = outputs.clone();
         for &index in &working {
             let types: Vec<_> = routes[index].iter().map(|route| type_among(&outputs, route)).collect();
-            if let Some(entry) =
-                overloads(&catalogue, &operators[index].uses[0])?.iter().find(|entry| entry.reads(&types))
+            if let Some(entry) = overloads(&catalogue, &operators[index], &operators[index].uses[0])?
+                .iter()
+                .find(|entry| entry.reads(&types))
             {
                 outputs[index] = entry.last().output;
             }
@@ -107,7 +110,7 @@ pub(super) fn lower(operators: &[Written<'_>], files: &Files) -> Result<Lowered,
     for index in working {
         let (operator, routes) = (&operators[index], &routes[index]);
         let types: Vec<_> = routes.iter().map(type_of).collect();
-        let entries = operator.uses.iter().map(|name| choose(&overloads(&catalogue, name)?, &types, routes));
+        let entries = operator.uses.iter().map(|name| choose(&overloads(&catalogue, operator, name)?, &types, routes));
         let edges = routes.iter().map(|route| {
             let (from, function) = exit(route.operator);
             let branch = branch(route, function.kind, operators[route.operator].name.get_ref())?;
@@ -149,7 +152,7 @@ fn branch(route: &Route, kind: Kind, name: &str) -> Result<Option<usize>, Mistak
     ))
 }
 
-fn overloads<'a>(catalogue: &'a [Entry], name: &Word<'_>) -> Result<Vec<&'a Entry>, Mistake> {
+fn overloads<'a>(catalogue: &'a [Entry], operator: &Written<'_>, name: &Word<'_>) -> Result<Vec<&'a Entry>, Mistake> {
     let entries: Vec<_> =
         catalogue.iter().filter(|entry| Some(entry.name()) == routes::function_of(name.get_ref())).collect();
     if entries.is_empty() {
@@ -166,7 +169,24 @@ fn overloads<'a>(catalogue: &'a [Entry], name: &Word<'_>) -> Result<Vec<&'a Entr
         };
         return Err(Mistake::new(name.span(), format!("there is no function `{}`", name.get_ref()), remedy));
     }
-    Ok(entries)
+    match operator.values.iter().find(|(key, _)| *key.get_ref() == TYPE) {
+        Some((_, wanted)) if entries[0].function.kind == Kind::Source && entries.len() > 1 => giving(&entries, wanted),
+        _ => Ok(entries),
+    }
+}
+
+/// A source has no inputs to be chosen by, so its `type` says what it is to give.
+fn giving<'a>(sources: &[&'a Entry], wanted: &Item<'_>) -> Result<Vec<&'a Entry>, Mistake> {
+    let known: Vec<_> = sources.iter().map(|entry| entry.last().output.map_or("", |output| output.name)).collect();
+    let text = wanted.get_ref().as_str().unwrap_or_default();
+    // A project's own types come last, and hide a built-in one of the same name.
+    known.iter().rposition(|name| *name == text).map(|place| vec![sources[place]]).ok_or_else(|| {
+        let remedy = match suggest(text, &known) {
+            near if near.ends_with('?') => near,
+            _ => format!("give one of \"{}\"", known.join("\", \"")),
+        };
+        Mistake::new(wanted.span(), format!("`{}` gives no such type", sources[0].name()), remedy)
+    })
 }
 
 /// The overload for inputs of `types`. Where there is no choice to make, the core's check reports a mismatch.

@@ -45,7 +45,12 @@ fn section(page: &mut String, overloads: &[Entry]) -> fmt::Result {
         }
         if let Some(output) = entry.last().output.filter(|_| !kind.hands_on()) {
             let varies = overloads.iter().any(|other| other.last().output != Some(output));
-            write!(page, ", giving *{}*{}", output.name, if varies { " and so on" } else { "" })?;
+            if varies && entry.function.inputs.is_empty() {
+                let types: Vec<_> = overloads.iter().filter_map(|other| Some(other.last().output?.name)).collect();
+                write!(page, ", giving the `type` *{}*", types.join("*, *"))?;
+            } else {
+                write!(page, ", giving *{}*{}", output.name, if varies { " and so on" } else { "" })?;
+            }
         }
     }
     writeln!(page, ".")?;

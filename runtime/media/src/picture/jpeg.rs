@@ -9,7 +9,7 @@ use zune_jpeg::{
     zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions},
 };
 
-use super::{check_size, full_range};
+use super::{check_size, full_range, originals};
 
 type Decoder<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
 
@@ -18,6 +18,12 @@ type Decoder<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
 /// The standard Huffman tables stand in for any that a camera left out, and padding after the picture is ignored.
 /// A picture that is cut, damaged or over `max_size` is an error, after which `frame` holds nothing of use.
 pub fn decode_jpeg(jpeg: &[u8], max_size: Size, frame: &mut RawFrame) -> Result<(), Error> {
+    decode(jpeg, max_size, frame)?;
+    frame.jpeg = originals::keep(jpeg, frame.layout().size);
+    Ok(())
+}
+
+fn decode(jpeg: &[u8], max_size: Size, frame: &mut RawFrame) -> Result<(), Error> {
     // The size is checked below, for a better message. Unless it is strict, the decoder paints over damage.
     let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX).set_strict_mode(true);
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(jpeg), options);

@@ -2,6 +2,7 @@
 
 mod encode;
 mod jpeg;
+mod originals;
 mod png;
 mod pnm;
 mod raster;
@@ -17,6 +18,7 @@ use lenslet_operators::payload::{RawFrame, RawLayout};
 
 pub(crate) use encode::Packed;
 pub use jpeg::decode_jpeg;
+pub use originals::keep_jpegs;
 #[allow(unused_imports)]
 pub(crate) use raster::{Samples, npy_header};
 

@@ -3,7 +3,7 @@
 use lenslet_kernels::{Point, Size};
 use serde::Serialize;
 
-use crate::{foreground::Blob, payload::Item};
+use crate::{foreground::Blob, payload::Item, wire::fields};
 
 /// The most coordinates that a [`PointCluster`] holds. The kernel has no such limit.
 pub(super) const MAX_DIMENSIONS: usize = 16;
@@ -95,3 +95,5 @@ impl Item for PointCluster {
         Record { id: self.id, mean: self.mean(), spread: self.spread(), weight: self.weight }
     }
 }
+
+fields!(PointCluster: id, weight, variance, mean, dimensions; if |own, _| own.dimensions <= MAX_DIMENSIONS);

@@ -1,11 +1,15 @@
 //! The record of one component of space and time.
 
-use lenslet_core::{Payload, Shape};
+use alloc::vec::Vec;
+
+use lenslet_core::{Error, Payload, Shape};
 use lenslet_kernels::{
     Size,
     components::{Event, TRACK_POINTS},
 };
 use serde::{Serialize, Serializer};
+
+use crate::wire::{self, Field, Wire, fields};
 
 /// A component of space and time. Positions are fractions of the frame.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -79,5 +83,19 @@ impl Payload for SpaceTimeEvent {
 
     fn heap_bytes(_: Shape) -> usize {
         0
+    }
+}
+
+fields!(Sighting: frame, area, centroid);
+fields!(SpaceTimeEvent: start, end, cells, bounds, centroid, cut, track);
+
+impl Wire for SpaceTimeEvent {
+    fn encode(&self, bytes: &mut Vec<u8>) {
+        self.put(bytes);
+    }
+
+    fn decode(&mut self, mut bytes: &[u8], _: Shape) -> Result<(), Error> {
+        *self = wire::next::<Self, _>(&mut bytes)?;
+        wire::end::<Self>(bytes)
     }
 }

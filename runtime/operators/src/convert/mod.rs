@@ -65,6 +65,10 @@ impl Map for Convert {
         } else {
             convert::to_grey(simd(), picture, orientation, frame.write_grey(size), cx.scratch());
         }
+        let keeps_colours = cx.get(&COLOUR) || format == Format::Grey;
+        if keeps_colours && size == raw.layout().size && orientation == Orientation::UPRIGHT {
+            frame.jpeg.clone_from(&raw.jpeg);
+        }
         Outcome::Ready
     }
 }

@@ -7,7 +7,7 @@ use lenslet_kernels::{
 use serde::Serialize;
 
 use super::Line;
-use crate::payload::Item;
+use crate::{payload::Item, wire::fields};
 
 /// Segments along one line, summed up by the moments of all their points. Old segments count less.
 ///
@@ -124,3 +124,6 @@ impl Item for RankedCluster {
         self.cluster.line(self.confidence, picture).to_record(picture)
     }
 }
+
+fields!(Cluster: count, support, centre, spread, heading; if |own, _| own.count > 0.0 && own.support > 0.0);
+fields!(RankedCluster: cluster, confidence; if |own, picture| own.cluster.suits(picture));

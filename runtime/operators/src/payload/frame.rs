@@ -5,7 +5,7 @@ use alloc::{boxed::Box, vec};
 use lenslet_core::{Held, Payload, Shape};
 use lenslet_kernels::{Plane, PlaneMut, Rgb, RgbMut, Size};
 
-use super::bound;
+use super::{Jpeg, bound};
 use crate::stereo::Optics;
 
 /// An 8-bit picture: planes of red, green and blue, or one of grey.
@@ -18,6 +18,9 @@ pub struct Frame {
     shown: Option<(Held<Frame>, [usize; 2])>,
     /// Known once it is rectified.
     pub(crate) optics: Option<Optics>,
+    /// The camera's own JPEG of just these pixels, if it was kept.
+    #[doc(hidden)]
+    pub jpeg: Option<Jpeg>,
 }
 
 impl Frame {
@@ -42,13 +45,13 @@ impl Frame {
 
     /// Makes it a colour frame of `size`, to be filled. Panics if that is more pixels than its shape.
     pub fn write_rgb(&mut self, size: Size) -> RgbMut<'_> {
-        (self.size, self.is_grey, self.shown, self.optics) = (size, false, None, None);
+        (self.size, self.is_grey, self.shown, self.optics, self.jpeg) = (size, false, None, None, None);
         RgbMut::packed(&mut self.data, size)
     }
 
     /// Makes it a grey frame of `size`, to be filled. Panics if that is more pixels than its shape.
     pub fn write_grey(&mut self, size: Size) -> PlaneMut<'_> {
-        (self.size, self.is_grey, self.shown, self.optics) = (size, true, None, None);
+        (self.size, self.is_grey, self.shown, self.optics, self.jpeg) = (size, true, None, None, None);
         let third = self.data.len() / 3;
         PlaneMut::new(&mut self.data[..third], size)
     }
@@ -56,7 +59,7 @@ impl Frame {
     /// Makes it the part of `whole` that has `size` and starts at `corner`, with no copy. The operator must declare
     /// one hold for each result.
     pub(crate) fn show(&mut self, whole: Held<Self>, corner: [usize; 2], size: Size) {
-        (self.size, self.is_grey, self.optics) = (size, whole.is_grey, None);
+        (self.size, self.is_grey, self.optics, self.jpeg) = (size, whole.is_grey, None, None);
         self.shown = Some((whole, corner));
     }
 }
@@ -66,7 +69,7 @@ impl Payload for Frame {
 
     fn with_shape(shape: Shape) -> Self {
         let data = vec![0; Self::heap_bytes(shape)].into();
-        Self { data, size: Size::default(), is_grey: false, shown: None, optics: None }
+        Self { data, size: Size::default(), is_grey: false, shown: None, optics: None, jpeg: None }
     }
 
     fn heap_bytes(shape: Shape) -> usize {

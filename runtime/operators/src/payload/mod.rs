@@ -11,7 +11,7 @@ pub use disparity::Disparity;
 pub use frame::Frame;
 pub use list::{Item, List};
 pub use raster::{Floats, Flow, Labels, Mask, Raster, WideLabels};
-pub use raw::{Lease, Memory, RawFrame, RawLayout};
+pub use raw::{Jpeg, Lease, Memory, RawFrame, RawLayout};
 pub use window::Window;
 
 use lenslet_core::Shape;

@@ -29,6 +29,9 @@ impl RawLayout {
     }
 }
 
+/// The JPEG file that a picture was decoded from. Its maker keeps a share for good, so that no lane ever frees it.
+pub type Jpeg = Arc<Vec<u8>>;
+
 /// Memory that is not a frame's own, such as a camera driver's buffer.
 pub type Memory = dyn AsRef<[u8]> + Send + Sync;
 
@@ -65,6 +68,8 @@ pub struct RawFrame {
     data: Vec<u8>,
     leases: Option<[Option<Lease>; 3]>,
     layout: RawLayout,
+    /// What it was decoded from, if something may send that on. Any change to the picture forgets it.
+    pub jpeg: Option<Jpeg>,
 }
 
 impl RawFrame {
@@ -90,7 +95,7 @@ impl RawFrame {
 
     /// Gives it `layout`, and returns the bytes to fill: the planes one after another, with no padding.
     pub fn write(&mut self, layout: RawLayout) -> &mut [u8] {
-        (self.layout, self.leases) = (layout, None);
+        (self.layout, self.leases, self.jpeg) = (layout, None, None);
         self.data.reserve_exact(layout.bytes().saturating_sub(self.data.len()));
         self.data.resize(layout.bytes(), 0);
         &mut self.data
@@ -98,7 +103,7 @@ impl RawFrame {
 
     /// Makes it the picture in lent memory, with no copy. There is a lease for each plane that the format uses.
     pub fn lend(&mut self, layout: RawLayout, leases: [Option<Lease>; 3]) {
-        (self.layout, self.leases) = (layout, Some(leases));
+        (self.layout, self.leases, self.jpeg) = (layout, Some(leases), None);
     }
 
     /// Gives back any lent memory, which leaves it an empty picture.
@@ -114,7 +119,7 @@ impl Payload for RawFrame {
 
     fn with_shape(_: Shape) -> Self {
         let layout = RawLayout { format: Format::Grey, encoding: Encoding::default(), size: Size::default() };
-        Self { data: Vec::new(), leases: None, layout }
+        Self { data: Vec::new(), leases: None, layout, jpeg: None }
     }
 
     fn heap_bytes(shape: Shape) -> usize {

@@ -70,6 +70,9 @@ impl Head {
 }
 
 impl<T: Level> Wire for Band<T> {
+    const CUTS: bool = true;
+    const LOCATES: bool = true;
+
     fn encode(&self, bytes: &mut Vec<u8>) {
         bytes.extend_from_slice(bytemuck::bytes_of(&Head::new(self.size(), self.legend())));
         bytes.extend_from_slice(bytemuck::cast_slice(self.samples()));
@@ -88,5 +91,17 @@ impl<T: Level> Wire for Band<T> {
         }
         bytemuck::cast_slice_mut(self.write(size, head.legend().ok_or_else(damaged)?)).copy_from_slice(samples);
         Ok(())
+    }
+
+    fn extent(&self) -> Size {
+        self.size()
+    }
+
+    fn locate(&self, degrees: [f64; 4]) -> Option<[usize; 4]> {
+        Band::locate(self, degrees)
+    }
+
+    fn cut(&self, area: [usize; 4], into: &mut Self) {
+        Band::cut(self, area, into);
     }
 }

@@ -1,9 +1,9 @@
 //! The traffic of the recent past.
 
-use alloc::{boxed::Box, vec};
+use alloc::{boxed::Box, vec, vec::Vec};
 use core::time::Duration;
 
-use lenslet_core::{About, Context, Needs, Outcome, Payload, Reduce, Shape, Value, Values};
+use lenslet_core::{About, Context, Error, Needs, Outcome, Payload, Reduce, Shape, Value, Values};
 use lenslet_kernels::{Plane, Point, Size};
 
 use super::{
@@ -21,6 +21,7 @@ use crate::{
     foreground::Blob,
     payload::{Frame, List, Mask, bound},
     simd,
+    wire::{self, Field, Wire},
 };
 
 const HALF_LIFE: Value<f32> =
@@ -65,6 +66,31 @@ impl Payload for Activity {
 
     fn heap_bytes(shape: Shape) -> usize {
         Grid::most_cells(bound(shape)) * size_of::<f32>()
+    }
+}
+
+/// The picture's size, the vanishing point, and then each cell's two flags and its blobs.
+impl Wire for Activity {
+    fn encode(&self, bytes: &mut Vec<u8>) {
+        self.grid.picture.put(bytes);
+        self.vanishing_point.put(bytes);
+        for cell in (0..self.grid.rows).flat_map(|y| (0..self.grid.columns).map(move |x| [x, y])) {
+            [self.travelled.contains(cell), self.road.contains(cell)].put(bytes);
+            self.blobs[self.grid.index(cell)].put(bytes);
+        }
+    }
+
+    fn decode(&mut self, mut bytes: &[u8], shape: Shape) -> Result<(), Error> {
+        let grid = Grid::new(wire::next_size::<Self>(&mut bytes, shape)?);
+        self.clear(grid);
+        self.vanishing_point = wire::next::<Self, _>(&mut bytes)?;
+        for cell in (0..grid.rows).flat_map(|y| (0..grid.columns).map(move |x| [x, y])) {
+            let flags: [bool; 2] = wire::next::<Self, _>(&mut bytes)?;
+            let areas = [&mut self.travelled, &mut self.road].into_iter().zip(flags);
+            areas.filter(|&(_, holds)| holds).for_each(|(area, _)| area.insert(cell));
+            self.blobs[grid.index(cell)] = wire::next::<Self, _>(&mut bytes)?;
+        }
+        wire::end::<Self>(bytes)
     }
 }
 

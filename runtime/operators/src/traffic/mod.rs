@@ -23,6 +23,7 @@ mod track;
 mod tracker;
 mod values;
 mod while_moving;
+mod wire;
 
 pub use bounds::Bounds;
 pub use boxes::Boxes;

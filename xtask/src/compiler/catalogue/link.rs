@@ -1,21 +1,67 @@
 //! The functions that carry streams to other boxes and to recordings.
 
-use lenslet::payload::*;
+use std::sync::LazyLock;
+
+use lenslet::operators::travelling;
 use lenslet_core::PayloadType;
 
 use super::Entry;
+use crate::compiler::exports::{self, Traveller};
+
+macro_rules! travellers {
+    ($($name:ident),+) => {
+        vec![$(Traveller::of::<travelling::$name>(concat!("travelling::", stringify!($name)))),+]
+    };
+}
+
+/// Frames come first, as they are a source's default `type`.
+static BUILT_IN: LazyLock<Vec<Traveller>> = LazyLock::new(|| {
+    travellers!(
+        Frame,
+        Count,
+        Number,
+        Mask,
+        Labels,
+        WideLabels,
+        Floats,
+        Flow,
+        Disparity,
+        Points,
+        PointClusters,
+        Segments,
+        Clusters,
+        RankedClusters,
+        Lines,
+        Pairs,
+        Blobs,
+        Regions,
+        Activity,
+        SpaceTimeEvent,
+        Boxes,
+        Tracks,
+        Tally,
+        BandU8,
+        BandU16,
+        BandF32
+    )
+});
+
+/// A project's functions may give built-in types, or the same type twice.
+fn travellers() -> Vec<&'static Traveller> {
+    let mut all: Vec<&Traveller> = Vec::new();
+    for traveller in BUILT_IN.iter().chain(exports::travellers()) {
+        if all.iter().all(|known| known.payload != traveller.payload) {
+            all.push(traveller);
+        }
+    }
+    all
+}
 
 pub(super) fn entries() -> Vec<Entry> {
-    vec![]
+    travellers().into_iter().flat_map(|traveller| traveller.entries.clone()).collect()
 }
 
 /// The types that can pass between boxes.
 pub(in crate::compiler) fn travelling() -> Vec<PayloadType> {
-    vec![
-        PayloadType::of::<u64>(),
-        PayloadType::of::<f64>(),
-        PayloadType::of::<Frame>(),
-        PayloadType::of::<Mask>(),
-        PayloadType::of::<Labels>(),
-    ]
+    travellers().into_iter().map(|traveller| traveller.payload).collect()
 }
