@@ -93,7 +93,12 @@ fn a_proposed_line_and_its_lanes_outlast_a_restart_and_a_moved_camera() {
     assert!((rows.len() - before).abs_diff(truth(300, line[0][1].as_f64().unwrap() as f32).len()) <= 1);
     assert!(rows[before..].iter().all(|row| row["lane"].is_string()));
     assert_eq!(counts.iter().map(|row| row["vehicles"].as_u64().unwrap()).sum::<u64>(), rows.len() as u64);
-    assert_eq!((counts.len(), count(&site.lines("out/events.jsonl"), "event", "camera_moved")), (4, 0));
+    assert_eq!(
+        counts.len(),
+        6,
+        "one interval: four lanes, and each direction's vehicles from before they were numbered"
+    );
+    assert_eq!(count(&site.lines("out/events.jsonl"), "event", "camera_moved"), 0);
 
     site.run(&TRAFFIC, "--frames 150 --lockstep --state state --start 2026-05-04T08:02:00Z --set camera.rotate=180");
     let events = site.lines("out/events.jsonl");

@@ -123,7 +123,9 @@ impl Aim {
         }
 
         let picture = steadied(picture, self.shake.measure(picture, seconds), moved);
-        if !self.view.recognises(grid, picture, seconds, MIN_EDGE_AGE) {
+        // A strange view is hardly learnt from, or it would be the usual one before it was reported.
+        let weight = if self.unusual_for > 0.0 { 0.05 * seconds } else { seconds };
+        if !self.view.recognises(grid, picture, weight, MIN_EDGE_AGE) {
             self.unusual_for += seconds;
             return (self.unusual_for >= MOVED_AFTER).then(|| self.start_again(landmarks)).flatten();
         }

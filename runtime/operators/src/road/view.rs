@@ -55,7 +55,7 @@ impl View {
         for (cell, &letter) in landmarks.iter().enumerate() {
             for (edges, sense) in self.0.iter_mut().zip(senses(letter)) {
                 let step = if sense == 1 { MIN_STEP } else { -MIN_STEP };
-                edges[cell] = if sense == 0 { Edge::default() } else { Edge { step, age: MAX_AGE / 2.0 } };
+                edges[cell] = if sense == 0 { Edge::default() } else { Edge { step, age: MAX_AGE } };
             }
         }
     }
