@@ -1,9 +1,23 @@
 //! The functions for flow.
 
-use lenslet::operators::*;
+use lenslet::{operators::*, payload::List};
 
 use super::{Entry, Function};
 
 pub(super) fn entries() -> Vec<Entry> {
-    vec![]
+    let mut entries = vec![
+        entry!(reduce Svf),
+        entry!(reduce FastFlow),
+        entry!(map ColourWheel),
+        entry!(map MotionInPolygons),
+        entry!(reduce MotionByLabel),
+        entry!(reduce SvfPyramids),
+        entry!(map SvfField),
+        entry!(map SvfSuperpixels),
+        entry!(map SvfVolumes),
+        entry!(map SvfFilter),
+        entry!(map SvfFinish),
+    ];
+    entries.extend(each!(sink JsonLines: List<RegionMotion>));
+    entries
 }
