@@ -46,13 +46,19 @@ pub struct TrueVehicle {
 impl Traffic {
     /// Paints the scenery. The `seed` chooses the viewpoint, the landscape and the vehicles.
     pub fn new(size: Size, seed: u64) -> Self {
+        Self::seen_from(size, seed, 0.0)
+    }
+
+    /// The same scene from a camera that stands `baseline_m` to the right, for stereo.
+    pub fn seen_from(size: Size, seed: u64, baseline_m: f32) -> Self {
         let dice = Dice::new(seed);
-        let view = View::new(size, dice.fork(1));
+        let mut view = View::new(size, dice.fork(1));
+        view.x += baseline_m;
         let mut scenery: Box<[u8]> = vec![0; 3 * size.area()].into();
         if size.area() > 0 {
             scenery::paint(&mut RgbMut::packed(&mut scenery, size), &view, dice.fork(2));
         }
-        let mut grain = dice.fork(3);
+        let mut grain = dice.fork(3 + u64::from(baseline_m.to_bits()));
         let noise = (0..size.width + NOISE_PLACES).map(|_| grain.below(4) as i8 - grain.below(4) as i8).collect();
         Self { view, dice: dice.fork(4), has_traffic: true, scenery, noise }
     }
