@@ -104,7 +104,7 @@ fn open_sources(plan: &Plan, run: &Run) -> Result<Vec<Opened>, Error> {
     let mut opened: Vec<_> =
         plan.shares.iter().map(|_| Opened { instances: vec![], live: false, skipped: false }).collect();
     for (index, ..) in plan.nodes().filter(|(_, node, _)| node.is(Kind::Source)) {
-        let instances = open(plan, run, index)?;
+        let instances = open(plan, run, index, false)?;
         let live =
             matches!(&instances[..], [Instance::Source(source)] if source.pace() != Pace::Recorded || run.realtime);
         opened[index] = Opened { instances, live, skipped: false };
@@ -117,18 +117,18 @@ fn open_others(plan: &Plan, run: &Run, opened: &mut [Opened]) -> Result<(), Erro
     let mut others: Vec<_> = plan.nodes().filter(|(_, node, _)| !node.is(Kind::Source)).collect();
     others.sort_by_key(|(_, node, _)| node.is(Kind::Sink));
     for (index, ..) in others {
-        opened[index].instances = open(plan, run, index)?;
         opened[index].live = plan.blueprint.feeds(index).any(|(_, edge)| opened[edge.from].live);
+        opened[index].instances = open(plan, run, index, !opened[index].live)?;
     }
     Ok(())
 }
 
 /// Its functions, or none if it is on another box.
-fn open(plan: &Plan, run: &Run, index: usize) -> Result<Vec<Instance>, Error> {
+fn open(plan: &Plan, run: &Run, index: usize, recorded: bool) -> Result<Vec<Instance>, Error> {
     let (node, shapes, knobs) = (&plan.blueprint.nodes[index], plan.input_shapes(index), plan.knobs(index));
     let functions = node.functions.iter().zip(&node.settings.values).filter(|_| plan.is_here(index));
     let opened = functions.map(|(function, values)| {
-        (function.open)(&Setup { knobs: &knobs, ..Setup::new(&node.operator, values, run) }, &shapes)
+        (function.open)(&Setup { knobs: &knobs, recorded, ..Setup::new(&node.operator, values, run) }, &shapes)
     });
     opened.collect::<Result<_, _>>().map_err(|error| error.at(&node.operator))
 }

@@ -12,8 +12,7 @@ pub(in crate::compiler) struct Cost {
     pub(super) rate: f64,
 }
 
-/// Microseconds for each call, and nanoseconds for each pixel: the line through the `--stats` of the demo scene at
-/// 320x240 and 640x480, on an AMD EPYC (Zen 5) with AVX-512.
+/// Microseconds for each call, and nanoseconds for each pixel, from runs on AMD EPYCs. Stereo is for 64 disparities.
 const MEASURED: &[(&str, f64, f64)] = &[
     ("camera", 120.0, 0.9),
     ("convert", 0.0, 0.4),
@@ -40,10 +39,42 @@ const MEASURED: &[(&str, f64, f64)] = &[
     ("announce", 1.0, 0.0),
     ("count", 0.2, 0.0),
     ("hold", 0.7, 0.0),
+    ("slic_video", 100.0, 4.0),
+    ("cluster_points", 10.0, 0.0),
+    ("foreground", 0.0, 3.0),
+    ("clean_mask", 0.0, 1.0),
+    ("threshold", 0.0, 0.1),
+    ("components", 0.0, 0.7),
+    ("paint_labels", 0.0, 0.35),
+    ("events", 0.0, 0.5),
+    ("boxes", 50.0, 0.0),
+    ("track", 7.0, 0.0),
+    ("count_vehicles", 29.0, 0.0),
+    ("traffic_records", 14.0, 0.0),
+    ("keep_layout", 9.0, 0.0),
+    ("draw_traffic", 0.0, 1.5),
+    ("acf", 0.0, 230.0),
+    ("cf", 0.0, 480.0),
+    ("fast", 0.0, 22.0),
+    ("rectify", 0.0, 5.5),
+    ("depth", 0.0, 0.8),
+    ("valid", 0.0, 0.2),
+    ("draw_disparity", 0.0, 3.7),
+    ("svf", 0.0, 750.0),
+    ("svf_pyramids", 0.0, 20.0),
+    ("svf_field", 0.0, 130.0),
+    ("svf_superpixels", 0.0, 25.0),
+    ("svf_volumes", 0.0, 20.0),
+    ("svf_filter", 0.0, 70.0),
+    ("svf_finish", 0.0, 330.0),
+    ("colour_wheel", 0.0, 8.0),
 ];
 
+/// Stereo's `fast` shares its name with flow's.
+const FAST_STEREO: (f64, f64) = (0.0, 65.0);
+
 /// These do next to nothing, as do all that only hand tuples on, or in the case of `preview` nothing on a box without a terminal.
-const FREE: &[&str] = &["counter", "pass", "ground", "budget", "window", "clip", "preview"];
+const FREE: &[&str] = &["counter", "pass", "ground", "budget", "window", "clip", "preview", "half"];
 const FREE_US: f64 = 0.01;
 
 /// For any other function that computes, such as a user's: about one plain pass over its picture.
@@ -57,6 +88,7 @@ pub(super) fn usual(node: &Node, origin: &Origin, pixels: usize) -> Cost {
     let (name, kind) = (node.function().about.name, node.function().kind);
     let computes = !kind.hands_on() && !FREE.contains(&name);
     let (fixed_us, pixel_ns) = match MEASURED.iter().find(|(known, ..)| *known == name) {
+        _ if name == "fast" && node.inputs.len() == 2 => FAST_STEREO,
         Some(&(_, fixed_us, pixel_ns)) => (fixed_us, pixel_ns),
         None if computes => UNKNOWN,
         None => (FREE_US, 0.0),
