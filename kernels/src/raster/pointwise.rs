@@ -113,8 +113,17 @@ pub(super) fn rescaled<T: Sample, U: Sample>(
     marker: Option<U>,
 ) {
     let (from, to, kept_bits) = (Gaps::new(input_marker), Gaps::new(marker), u32::MAX >> u32::from(absolute));
+    let scaled = |value: f32| f32::from_bits((value * scale + offset).to_bits() & kept_bits);
+    let is_unbounded = least <= U::RANGE[0] && most >= U::RANGE[1];
+    if !U::IS_FLOAT && is_unbounded && input_marker.is_none() && marker.is_none() {
+        // The usual case has half the work.
+        for (result, &sample) in output.iter_mut().zip(input) {
+            *result = U::nearest(scaled(sample.into()));
+        }
+        return;
+    }
     for (result, &sample) in output.iter_mut().zip(input) {
-        let value = f32::from_bits((from.load(sample) * scale + offset).to_bits() & kept_bits);
+        let value = scaled(from.load(sample.into()));
         // Written so that NaN stays.
         let value = if value < least { least } else { value };
         *result = to.store(if value > most { most } else { value });
@@ -128,8 +137,12 @@ pub(super) fn thresholded<T: Sample>([least, most]: [f32; 2], (input, marker): (
         return mask.fill(0);
     }
     let (least, most) = (T::nearest(least), T::nearest(most));
-    let (is_whole, marker) = (T::IS_FLOAT || marker.is_none(), marker.unwrap_or_default());
     for (result, &sample) in mask.iter_mut().zip(input) {
-        *result = if (sample >= least) & (sample <= most) & (is_whole | (sample != marker)) { 255 } else { 0 };
+        *result = u8::from((sample >= least) & (sample <= most)).wrapping_neg();
+    }
+    if let Some(marker) = marker.filter(|&marker| !T::IS_FLOAT && marker >= least && marker <= most) {
+        for (result, &sample) in mask.iter_mut().zip(input) {
+            *result &= u8::from(sample != marker).wrapping_neg();
+        }
     }
 }

@@ -22,7 +22,11 @@ pub trait Sample: Pod + Default + PartialOrd + Debug + Into<f32> + Send + Sync +
 /// What differs between integers, which saturate, and floats. Being out of reach, it also seals [`Sample`].
 pub trait Arithmetic: Sized {
     const RANGE: [f32; 2];
+    /// Two neighbours, in lanes as wide as a float's.
+    type Pair: Copy + Default;
 
+    fn pair(samples: [Self; 2]) -> Self::Pair;
+    fn levels(pair: Self::Pair) -> [f32; 2];
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
     fn times(self, other: Self) -> Self;
@@ -63,6 +67,18 @@ macro_rules! integer {
 
         impl Arithmetic for $type {
             const RANGE: [f32; 2] = [0.0, Self::MAX as f32];
+            type Pair = u32;
+
+            #[inline(always)]
+            fn pair(samples: [Self; 2]) -> u32 {
+                bytemuck::cast::<_, $wide>(samples).into()
+            }
+
+            #[inline(always)]
+            fn levels(pair: u32) -> [f32; 2] {
+                let (low, high) = ((pair & u32::from(Self::MAX)) as i32 as f32, (pair >> Self::BITS) as i32 as f32);
+                if cfg!(target_endian = "little") { [low, high] } else { [high, low] }
+            }
 
             #[inline(always)]
             fn plus(self, other: Self) -> Self {
@@ -111,6 +127,17 @@ impl Sample for f32 {
 
 impl Arithmetic for f32 {
     const RANGE: [f32; 2] = [f32::NEG_INFINITY, f32::INFINITY];
+    type Pair = [f32; 2];
+
+    #[inline(always)]
+    fn pair(samples: [Self; 2]) -> [f32; 2] {
+        samples
+    }
+
+    #[inline(always)]
+    fn levels(pair: [f32; 2]) -> [f32; 2] {
+        pair
+    }
 
     #[inline(always)]
     fn plus(self, other: Self) -> Self {
@@ -193,8 +220,7 @@ impl<T: Sample> Gaps<T> {
     }
 
     #[inline(always)]
-    pub(super) fn load(self, sample: T) -> f32 {
-        let value: f32 = sample.into();
+    pub(super) fn load(self, value: f32) -> f32 {
         if !T::IS_FLOAT && value == self.level { f32::NAN } else { value }
     }
 

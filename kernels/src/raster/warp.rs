@@ -98,7 +98,7 @@ impl Warp {
     pub(super) fn blended<T: Sample>(&self, (input, marker): (&[T], Option<T>), output: &mut [T]) {
         assert!(input.len() == self.source.area());
         let (gaps, below) = (Gaps::new(marker), if self.source.height > 1 { self.source.width } else { 0 });
-        let (mut uppers, mut lowers) = ([[T::default(); 2]; STRETCH], [[T::default(); 2]; STRETCH]);
+        let (mut uppers, mut lowers) = ([T::Pair::default(); STRETCH], [T::Pair::default(); STRETCH]);
         let map = self.indices.chunks(STRETCH).zip(self.shares.chunks(STRETCH));
         for (output, (indices, shares)) in output.chunks_mut(STRETCH).zip(map) {
             let pairs = uppers.iter_mut().zip(&mut lowers).zip(indices);
@@ -108,15 +108,28 @@ impl Warp {
                     // is 0; and `input` has all of the source. A pair is aligned as one sample is.
                     (*upper, *lower) = unsafe {
                         let first = input.as_ptr().add(index as usize);
-                        (first.cast::<[T; 2]>().read(), first.add(below).cast::<[T; 2]>().read())
+                        (T::pair(*first.cast()), T::pair(*first.add(below).cast()))
                     };
                 }
             } else {
                 for ((upper, lower), &index) in pairs {
-                    (*upper, *lower) = ([input[index as usize]; 2], [input[index as usize + below]; 2]);
+                    (*upper, *lower) =
+                        (T::pair([input[index as usize]; 2]), T::pair([input[index as usize + below]; 2]));
                 }
             }
-            for (((result, upper), lower), &shares) in output.iter_mut().zip(&uppers).zip(&lowers).zip(shares) {
+            let pixels = output.iter_mut().zip(&uppers).zip(&lowers).zip(shares);
+            if !T::IS_FLOAT && marker.is_none() {
+                for (((result, &upper), &lower), &shares) in pixels {
+                    let (upper, lower) = (T::levels(upper), T::levels(lower));
+                    let (upper, lower) =
+                        (mix(upper[0], upper[1], shares & 0xffff), mix(lower[0], lower[1], shares & 0xffff));
+                    let value = mix(upper, lower, shares >> 16);
+                    *result = T::nearest(if shares == OUTSIDE { 0.0 } else { value });
+                }
+                continue;
+            }
+            for (((result, &upper), &lower), &shares) in pixels {
+                let (upper, lower) = (T::levels(upper), T::levels(lower));
                 let upper = between(gaps.load(upper[0]), gaps.load(upper[1]), shares & 0xffff);
                 let lower = between(gaps.load(lower[0]), gaps.load(lower[1]), shares & 0xffff);
                 let value = between(upper, lower, shares >> 16);
@@ -126,10 +139,14 @@ impl Warp {
     }
 }
 
+#[inline(always)]
+fn mix(first: f32, second: f32, share: u32) -> f32 {
+    first + (second - first) * (share as i32 as f32 * (1.0 / ONE as f32))
+}
+
 /// An end that has no weight is left out, so that its NaN does not spread.
 #[inline(always)]
 fn between(first: f32, second: f32, share: u32) -> f32 {
-    let blend = first + (second - first) * (share as i32 as f32 * (1.0 / ONE as f32));
-    let blend = if share == 0 { first } else { blend };
+    let blend = if share == 0 { first } else { mix(first, second, share) };
     if share == ONE { second } else { blend }
 }

@@ -7,6 +7,7 @@ mod convert;
 mod edges;
 mod flow;
 mod foreground;
+mod raster;
 mod stereo;
 mod superpixels;
 
@@ -24,5 +25,6 @@ pub(crate) const FAMILIES: &[Family] = &[
     ("components", components::cases),
     ("stereo", stereo::cases),
     ("flow", flow::cases),
+    ("raster", raster::cases),
     ("clustering", clustering::cases),
 ];

@@ -1,5 +1,7 @@
 //! From NumPy's numbers to 8-bit levels. A number that is not zero never becomes zero, so masks stay exact.
 
+mod exact;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Class {
     Bool,

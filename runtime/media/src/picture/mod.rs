@@ -1,6 +1,7 @@
 //! Still pictures as PNG, JPEG and PNM.
 
 mod encode;
+mod exact;
 mod jpeg;
 mod originals;
 mod png;
@@ -17,6 +18,7 @@ use lenslet_kernels::{
 use lenslet_operators::payload::{RawFrame, RawLayout};
 
 pub(crate) use encode::Packed;
+pub(crate) use exact::decode_levels;
 pub use jpeg::decode_jpeg;
 pub use originals::keep_jpegs;
 #[allow(unused_imports)]

@@ -37,6 +37,6 @@ pub(super) fn decode(file: &[u8], max_size: Size, frame: &mut RawFrame) -> Resul
     Ok(())
 }
 
-fn damaged(error: DecodingError) -> String {
+pub(super) fn damaged(error: DecodingError) -> String {
     format!("the PNG picture is cut short or damaged ({error})")
 }

@@ -56,13 +56,13 @@ pub(super) fn decode(file: &[u8], max_size: Size, frame: &mut RawFrame) -> Resul
 }
 
 /// Numbers among white space and comments.
-struct Text<'a> {
-    file: &'a [u8],
-    position: usize,
+pub(super) struct Text<'a> {
+    pub(super) file: &'a [u8],
+    pub(super) position: usize,
 }
 
 impl Text<'_> {
-    fn number(&mut self) -> Result<u32, String> {
+    pub(super) fn number(&mut self) -> Result<u32, String> {
         self.digits(usize::MAX)
     }
 
@@ -83,7 +83,7 @@ impl Text<'_> {
         number.ok_or_else(|| self.damaged())
     }
 
-    fn damaged(&self) -> String {
+    pub(super) fn damaged(&self) -> String {
         format!("the PNM picture is cut short or damaged at byte {}", self.position)
     }
 }

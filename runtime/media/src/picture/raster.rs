@@ -1,4 +1,4 @@
-//! Rasters whose samples must be kept exactly: as .npy, 16-bit PNG, PFM or Middlebury's .flo.
+//! Rasters whose samples must be kept exactly: as .npy, PNG, PFM or Middlebury's .flo.
 
 use bytemuck::Pod;
 use lenslet_core::Error;
@@ -51,11 +51,13 @@ impl Samples {
 
     fn encode_png(&self, file: &mut Vec<u8>) -> Result<(), Box<dyn std::error::Error>> {
         let mut encoder = png::Encoder::new(file, self.size.width.try_into()?, self.size.height.try_into()?);
-        encoder.set_depth(png::BitDepth::Sixteen);
+        let is_deep = self.descr == "<u2";
+        encoder.set_depth(if is_deep { png::BitDepth::Sixteen } else { png::BitDepth::Eight });
         encoder.set_compression(png::Compression::Fast);
-        let big_endian: Vec<u8> = self.bytes.as_chunks().0.iter().flat_map(|&[low, high]| [high, low]).collect();
+        let swapped = || self.bytes.as_chunks().0.iter().flat_map(|&[low, high]| [high, low]).collect();
+        let big_endian: Option<Vec<u8>> = is_deep.then(swapped);
         let mut writer = encoder.write_header()?;
-        writer.write_image_data(&big_endian)?;
+        writer.write_image_data(big_endian.as_ref().unwrap_or(&self.bytes))?;
         Ok(writer.finish()?)
     }
 }

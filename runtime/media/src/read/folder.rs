@@ -77,12 +77,12 @@ impl Reader for Folder {
     }
 }
 
-fn stem(path: &Path) -> &[u8] {
+pub(super) fn stem(path: &Path) -> &[u8] {
     path.file_stem().unwrap_or_default().as_encoded_bytes()
 }
 
 /// Compares numbers by their value, however long, and letters whatever their case.
-fn natural_order(a: &[u8], b: &[u8]) -> Ordering {
+pub(super) fn natural_order(a: &[u8], b: &[u8]) -> Ordering {
     /// A number sorts among the other characters as `0` does, then by how many digits it has, then by those.
     fn keys(name: &[u8]) -> impl Iterator<Item = (u8, usize, &[u8])> {
         name.chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|run| {

@@ -1,6 +1,7 @@
 //! Frames from files, folders, pipes and network cameras, in the format that each has them in.
 
 mod address;
+mod bands;
 mod bytes;
 mod decoding;
 mod folder;
@@ -25,6 +26,7 @@ use lenslet_operators::payload::RawFrame;
 use rustix::fs::{Mode, OFlags};
 
 pub use address::{is_address, without_secrets};
+pub use bands::Bands;
 
 use self::{folder::Folder, network::Network, recording::Recording, stream::Stream};
 use crate::{npy, picture::Kind};

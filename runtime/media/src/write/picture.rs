@@ -1,7 +1,10 @@
 //! The payloads that can be written as picture files, and the formats that suit each.
 
 use lenslet_core::{Error, Payload};
-use lenslet_operators::payload::{Disparity, Floats, Flow, Frame, Labels, Mask, WideLabels};
+use lenslet_operators::{
+    payload::{Disparity, Floats, Flow, Frame, Labels, Mask, WideLabels},
+    raster::Band,
+};
 
 use crate::picture::{Kind, Packed, Samples};
 
@@ -76,4 +79,7 @@ exact! {
     Floats: ["pfm", "npy"], "<f4", 1;
     Disparity: ["pfm", "npy"], "<f4", 1;
     Flow: ["flo", "npy"], "<f4", 2;
+    Band<u8>: ["png", "npy"], "|u1", 1;
+    Band<u16>: ["png", "npy"], "<u2", 1;
+    Band<f32>: ["pfm", "npy"], "<f4", 1;
 }

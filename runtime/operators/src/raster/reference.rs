@@ -1,5 +1,7 @@
 //! Where on the Earth a raster lies.
 
+use core::fmt;
+
 use lenslet_kernels::Size;
 use libm::{ceil, floor, remainder};
 
@@ -9,6 +11,8 @@ use super::Projection;
 const STEPS: usize = 128;
 /// Edges nearer than this, in pixels, are the same: positions in a config have only seven digits.
 const SLACK: f64 = 0.01;
+/// The latitude at which a Mercator map of the world is square.
+const MERCATOR_LIMIT: f64 = 85.051_128_78;
 
 /// A rectangle of a map, which a raster fills from its top left.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +36,10 @@ impl Reference {
 
     /// The least that holds what `projection` shows of these longitudes and latitudes.
     fn holding(projection: Projection, places: impl Iterator<Item = [f64; 2]>) -> Option<Self> {
-        Self::new(projection, extent(places.filter_map(|place| projection.forward(place)))?)
+        // Mercator's poles are endlessly far away.
+        let limit = if projection == Projection::Mercator { MERCATOR_LIMIT } else { 90.0 };
+        let points = places.filter_map(|[east, north]| projection.forward([east, north.clamp(-limit, limit)]));
+        Self::new(projection, extent(points)?)
     }
 
     /// The least in another projection that holds it.
@@ -129,6 +136,13 @@ impl Reference {
         };
         let [[x, y], [right, bottom]] = clipped(found)?;
         Some([x, y, right - x, bottom - y].map(|pixels| pixels as usize))
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [left, bottom, right, top] = self.bounds.map(|edge| edge as f32);
+        write!(formatter, "{} [[{left}, {bottom}], [{right}, {top}]]", self.projection)
     }
 }
 
