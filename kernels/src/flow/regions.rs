@@ -9,9 +9,10 @@ const MAX_CORNERS: usize = 64;
 /// The known motions of some pixels, added up.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct MotionSum {
-    pixels: usize,
+    /// How many were added.
+    pub pixels: usize,
     /// Right, down, and length.
-    totals: [f64; 3],
+    pub totals: [f64; 3],
 }
 
 impl MotionSum {

@@ -1,6 +1,6 @@
 //! The built-in payloads that travel, each under a name that generated code can spell.
 
-use lenslet_operators::{clustering, components, lines, raster, road, traffic};
+use lenslet_operators::{clustering, components, flow, lines, raster, road, traffic};
 
 use crate::payload::{self, List};
 
@@ -34,6 +34,7 @@ types! {
     SpaceTimeEvent = components::SpaceTimeEvent;
     Boxes = List<traffic::Bounds>;
     Tracks = List<traffic::Track>;
+    Motions = List<flow::RegionMotion>;
     Tally = traffic::Tally;
     BandU8 = raster::Band<u8>;
     BandU16 = raster::Band<u16>;

@@ -170,3 +170,18 @@ pub(super) fn records() -> &'static [PayloadType] {
 pub(super) fn travellers() -> &'static [Traveller] {
     INSTALLED.get().map_or(&[], |exports| &exports.travellers)
 }
+
+#[cfg(test)]
+mod tests {
+    mod own {
+        pub(super) use lenslet::operators::{Components, Pass};
+        pub(super) type Level = f64;
+    }
+
+    #[test]
+    fn only_the_types_that_implement_wire_travel() {
+        let exports = exported!(map Pass, map Components, payload Level);
+        let subscribers: Vec<_> = exports.travellers.iter().filter_map(|it| it.entries[1].rust).collect();
+        assert_eq!(subscribers, ["Subscribe<<own::Pass as lenslet::Map>::Output>", "Subscribe<own::Level>"]);
+    }
+}

@@ -52,7 +52,8 @@ impl Output {
             Some(file) => Place::Sink(pictures(file, &description, stop)?),
             None => Place::Sink(
                 typed!(StdoutJson(&description, None, stop) for description: Count, Number, Points, PointClusters,
-                    Segments, Clusters, RankedClusters, Lines, Pairs, Blobs, Regions, SpaceTimeEvent, Boxes, Tracks, Tally)
+                    Segments, Clusters, RankedClusters, Lines, Pairs, Blobs, Regions, SpaceTimeEvent, Boxes, Tracks, Motions,
+                    Tally)
                 .unwrap_or_else(|| Ok(sizes(&description, stop.clone())))?,
             ),
         };

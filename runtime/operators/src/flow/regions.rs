@@ -9,7 +9,10 @@ use lenslet_kernels::{
 };
 use serde::Serialize;
 
-use crate::payload::{Flow, Item, Labels, List};
+use crate::{
+    payload::{Flow, Item, Labels, List},
+    wire::fields,
+};
 
 const REGIONS: Value<Vec<Figure>> = Value::polygons("regions", "Where to measure; without any, the whole frame");
 const WHOLE_FRAME: [[f32; 2]; 4] = [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]];
@@ -58,6 +61,9 @@ impl RegionMotion {
         self.sum.mean_length()
     }
 }
+
+fields!(MotionSum: pixels, totals);
+fields!(RegionMotion: index, name, sum);
 
 impl Item for RegionMotion {
     const PLURAL: &'static str = "motions";

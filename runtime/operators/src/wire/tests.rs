@@ -1,6 +1,7 @@
 //! Payloads come back as they were, and whatever damaged bytes decode to is safe for the operators that read it.
 
 use alloc::{string::ToString, vec, vec::Vec};
+use core::time::Duration;
 
 use lenslet_core::{Payload, Shape};
 use lenslet_kernels::{Point, Segment, Size};
@@ -10,11 +11,13 @@ use crate::{
     clustering::PointCluster,
     components::SpaceTimeEvent,
     draw::{DrawLabels, DrawLines, Overlay},
+    flow::RegionMotion,
     foreground::Blob,
     lines::{Cluster, ClusterLines, Confidence, Line, MeanLines, RankedCluster, Segments},
     payload::{Disparity, Floats, Flow, Frame, Item, Labels, List, Mask, WideLabels},
     road::{Activity, ActivityWindow, Pair, Pairs, Perspective, RankByCoverage, RankByDensity, Regions},
     testing::{map, reduce},
+    traffic::{Bounds, DrawTraffic, Tally, Track, Tracker, counting::*},
 };
 
 const SIZE: Size = Size::new(37, 26);
@@ -203,7 +206,39 @@ fn damaged_records_are_refused_or_can_be_written() {
     }
     writable::<SpaceTimeEvent>(&encoded(&SpaceTimeEvent::default()));
     writable::<List<Point>>(&encoded(&list([Point::new(1.0, 2.0)])));
+    let motion = [[1, 0, 0, 0].as_slice(), &[b'a'; 32], &[9, 0, 0, 0], &[0; 24]].concat();
+    writable::<List<RegionMotion>>(&encoded(&list([RegionMotion::take(&mut motion.as_slice()).unwrap()])));
     let mut cluster = [[0; 8 + 4 + 4 + 64].as_slice(), &[2, 0, 0, 0]].concat();
     cluster[0] = 7;
     writable::<List<PointCluster>>(&encoded(&list(PointCluster::take(&mut cluster.as_slice()))));
+}
+
+#[test]
+fn damaged_traffic_is_refused_or_harmless() {
+    let (frame, mut tracker) = (frame(), reduce::<Tracker>(&[], &[SHAPE]));
+    let boxes = |step: usize| list([2.0, 14.0].map(|top| Bounds::new([2.0 + step as f32, top, 8.0, 8.0])));
+    (0..20).for_each(|step| _ = tracker.reduce(&boxes(step)));
+    let tracks = list(tracker.reduce(&boxes(20)).unwrap().iter().copied());
+    assert_eq!(tracks.len(), 2);
+
+    let (mut tally, line) = (Tally::with_shape(SHAPE), CountingLine::new("gate", [[0.0, 0.5], [1.0, 0.5]]));
+    tally.crossings.push(Crossing {
+        frame: 7,
+        time: Duration::from_millis(233),
+        line: line.name.clone(),
+        direction: Direction::Down,
+        lane: Some(Name::new(2)),
+        vehicle: 3,
+        speed_kmh: Some(48.5),
+        length_class: Some(LengthClass::Long),
+    });
+    tally.events.push(Event::lasting(EventKind::WrongWay, 2.5));
+    tally.layout.lines.push(line);
+    let copy = decoded::<Tally>(&encoded(&tally));
+    assert_eq!((&copy.crossings, &copy.events, &copy.layout), (&tally.crossings, &tally.events, &tally.layout));
+
+    let mut drawing = map::<DrawTraffic>(&[], &[SHAPE; 4]);
+    survives::<List<Bounds>>(&encoded(&boxes(0)), |boxes| _ = tracker.reduce(boxes));
+    survives::<List<Track>>(&encoded(&tracks), |tracks| _ = drawing.map((&frame, tracks, &tally, None)));
+    survives::<Tally>(&encoded(&tally), |tally| _ = drawing.map((&frame, &tracks, tally, None)));
 }

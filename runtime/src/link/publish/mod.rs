@@ -52,6 +52,11 @@ pub(super) fn queue(tuple_bytes: usize) -> usize {
     ((256 << 10) / tuple_bytes.max(1)).clamp(2, 64)
 }
 
+/// A delayed stream starts late, and a subscriber that joins it with the undelayed one reads neither until then.
+fn sending_queue(values: &Values, tuple_bytes: usize) -> usize {
+    queue(tuple_bytes) + if values.get(&LOSSLESS) { max_delay(values) } else { 0 }
+}
+
 impl<T: Wire> Sink for Publish<T> {
     type Input<'a> = Held<T>;
     const ABOUT: About = About::new("publish", "Offers a stream to other firmware, by name")
@@ -74,7 +79,7 @@ impl<T: Wire> Sink for Publish<T> {
     fn needs(values: &Values, inputs: &[Shape]) -> Needs {
         let (bytes, slots) = (PayloadType::of::<T>().bytes(inputs[0]), values.get(&SLOTS));
         // Each stream's queue and two tuples under way; each slot's region; JPEG's copy and the camera's own files.
-        let copies = (1 + slots) * (queue(bytes) + 2) + if T::CUTS { slots + 2 } else { 0 };
+        let copies = (1 + slots) * (sending_queue(values, bytes) + 2) + if T::CUTS { slots + 2 } else { 0 };
         Needs::default().state(copies.saturating_mul(bytes)).holds(max_delay(values))
     }
 

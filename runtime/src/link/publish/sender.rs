@@ -15,8 +15,9 @@ use lenslet_operators::payload::bound;
 use super::{
     DIAL, LISTEN, LOSSLESS, NAME, SLOTS, WAIT_FOR,
     desk::{Desk, Slot},
-    max_delay, queue,
+    max_delay,
     regions::{self, Area},
+    sending_queue,
 };
 use crate::link::{
     Codec, TICK, bound as bounds,
@@ -95,7 +96,7 @@ impl Sender {
         let (lossless, capacity, quality) = (values.get(&LOSSLESS), values.get(&SLOTS), quality(values));
         let options = OfferOptions {
             delivery: if lossless { Delivery::Lossless { taker: None } } else { Delivery::Latest },
-            queue: queue(payload.bytes(shape)) as u32,
+            queue: sending_queue(values, payload.bytes(shape)) as u32,
             on_request: capacity > 0,
             ..OfferOptions::latest(describe(payload, shape, quality.is_some(), !lossless))
         };

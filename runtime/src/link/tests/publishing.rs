@@ -160,10 +160,11 @@ fn stalled_subscribers_hold_up_neither_the_producer_nor_fifty_others() {
         stall.get_or_insert_with(|| gate.lock());
         let expected = encoded(&frame(number));
         for (taker, _) in &mut others {
-            eventually(|| match taker.receive(Duration::from_secs(1)).unwrap()? {
+            let is_right = eventually(|| match taker.receive(Duration::from_secs(1)).unwrap()? {
                 Event::Begin(_) => None,
-                event => Some(assert!(matches!(event, Event::Tuple(it) if it.bytes == Some(&expected)), "{number}")),
+                event => Some(matches!(event, Event::Tuple(it) if it.bytes == Some(&expected))),
             });
+            assert!(is_right, "{number}");
         }
     }
 }

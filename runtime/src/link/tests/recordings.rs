@@ -46,7 +46,8 @@ fn the_quota_covers_earlier_recordings() {
     let (folder, quota) = (tempfile::tempdir().unwrap(), [("quota", 0.01.into())]);
     record(folder.path(), 5, &quota).unwrap();
     assert!(record(folder.path(), 5, &quota).unwrap_err().to_string().contains("raise `quota`"));
-    assert_eq!(count(&folder.path().join("clip-2.rec")), 2);
+    // Eight frames of 1200 pixels fit into 10,000 bytes, and nine do not.
+    assert_eq!(count(&folder.path().join("clip-2.rec")), 8 - 5);
 }
 
 #[test]

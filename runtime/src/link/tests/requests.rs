@@ -1,6 +1,7 @@
 //! Regions, rates and delays.
 
 use lenslet_link::{Config, Endpoint, Event, Region, Request, TakeOptions, Taker};
+use lenslet_operators::raster::{Band, Projection, Reference};
 
 use super::*;
 
@@ -79,4 +80,32 @@ fn what_cannot_be_served_is_refused_with_the_reason() {
     }
     let error = subscriber::<u64>(&counts, &[("rate", 1.into())]).next().unwrap_err();
     assert!(error.to_string().ends_with("set `lossless = true`"), "{error}");
+}
+
+#[test]
+fn a_delayed_band_in_degrees_starts_while_the_undelayed_one_is_left_unread() {
+    // Large enough for the shortest queue.
+    let (address, size) = (free_address(), Size::new(720, 360));
+    let bound = [size.width as u32, size.height as u32];
+    let band = move |number: u64| {
+        let mut band = Band::<u8>::with_shape(Shape::picture(size.width, size.height));
+        let mut legend = band.legend();
+        legend.reference = Reference::new(Projection::LatLon, [-180.0, -90.0, 180.0, 90.0]);
+        band.write(size, legend).iter_mut().enumerate().for_each(|(at, sample)| *sample = pixel(number, at, 0));
+        band
+    };
+    let mut publisher =
+        Publisher::<Band<u8>>::at(&address, &[lossless(), ("wait_for", 2.into()), ("input_size", bound.into())]);
+    let degrees = ("degrees", Setting::points(&[[-10.0, 20.0], [5.0, 30.0]]));
+    let _unread = subscriber::<Band<u8>>(&address, &[lossless(), ("size", bound.into())]);
+    let mut delayed = subscriber::<Band<u8>>(&address, &[lossless(), degrees, ("delay", 4.into())]);
+    let sending = thread::spawn(move || {
+        (0..5).for_each(|number| publisher.send(number, band(number)));
+        publisher
+    });
+    assert_eq!(delayed.next(), Ok(Reading::At(header(4).time)));
+    let (whole, mut part) = (band(0), band(0));
+    whole.cut(whole.locate([-10.0, 20.0, 5.0, 30.0]).unwrap(), &mut part);
+    assert!(encoded(&delayed.payload) == encoded(&part) && part.size().area() < size.area() / 100);
+    sending.join().unwrap();
 }

@@ -39,6 +39,7 @@ static BUILT_IN: LazyLock<Vec<Traveller>> = LazyLock::new(|| {
         SpaceTimeEvent,
         Boxes,
         Tracks,
+        Motions,
         Tally,
         BandU8,
         BandU16,
