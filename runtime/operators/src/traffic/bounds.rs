@@ -37,6 +37,11 @@ impl Bounds {
         self.sides()[0] * self.sides()[1]
     }
 
+    /// Whether it is finite and not empty. A detector can give anything, and a side that is NaN has no length.
+    pub(super) fn is_sound(self) -> bool {
+        self.area() > 0.0 && self.area().is_finite()
+    }
+
     /// The side of a square of its area. Distances are measured in these, so that near and far vehicles fare alike.
     pub(super) fn size(self) -> f32 {
         libm::sqrtf(self.area())

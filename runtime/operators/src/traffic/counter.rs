@@ -236,7 +236,7 @@ impl Reduce for Counting {
         }
         let seconds = gap.unwrap_or_default().as_secs_f32();
         if !self.watch_view(cx, frame, seconds, tally) {
-            self.passages.clear();
+            self.passages.interrupt();
             return self.conclude(cx, tally);
         }
         tally.watched = gap.filter(|_| seconds <= MAX_GAP && !resized).unwrap_or_default();

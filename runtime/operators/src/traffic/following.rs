@@ -93,7 +93,7 @@ impl Followed {
         let fits = boxes.iter().map(|seen| {
             let (seen_wide, wide) = (seen.widened(margin), expected.widened(margin));
             let is_near = wide.share_in(seen_wide).max(seen_wide.share_in(wide)) >= NEAR_SHARE;
-            if is_near { wide.overlap(seen_wide) } else { 0.0 }
+            if is_near && seen.is_sound() { wide.overlap(seen_wide) } else { 0.0 }
         });
         fits.enumerate().filter(|&(_, fit)| fit > 0.0).max_by(|a, b| a.1.total_cmp(&b.1))
     }
@@ -152,7 +152,7 @@ impl Following {
             self.settle_claims(index, seen, frame);
         }
         for (index, &seen) in boxes.iter().enumerate() {
-            if seen.area() > 0.0 && self.claimants(index).next().is_none() && !self.collect(seen, known) {
+            if seen.is_sound() && self.claimants(index).next().is_none() && !self.collect(seen, known) {
                 self.begin(Followed::new(Track::new(0, seen), Motion::new(seen)));
             }
         }

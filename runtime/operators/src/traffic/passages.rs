@@ -59,6 +59,11 @@ impl Passages {
         self.open.clear();
     }
 
+    /// Drops the undecided passages, which may be the camera's doing. The tracks live on, and so must their counts.
+    pub(super) fn interrupt(&mut self) {
+        self.open.clear();
+    }
+
     /// Carries what is known over to a new list of lines. `moved_to` gives the new place of each old line that remains.
     pub(super) fn renumber(&mut self, moved_to: impl Fn(usize) -> Option<usize>) {
         for known in &mut self.known {

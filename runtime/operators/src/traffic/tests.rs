@@ -73,10 +73,19 @@ impl Rig {
             }
             merged.extend((one.area() > 0.0).then_some(one));
         }
+        self.feed(merged);
+    }
+
+    /// Boxes just as a detector gave them.
+    fn feed(&mut self, boxes: impl IntoIterator<Item = Bounds>) {
         let mut list = List::with_shape(SHAPE.with_items(256));
         list.start(self.frame.size());
-        assert_eq!(list.extend(merged), 0);
+        assert_eq!(list.extend(boxes), 0);
         let tracks = self.tracker.reduce(&list).unwrap();
+        for track in tracks.iter() {
+            let numbers = [track.bounds.low, track.bounds.high, track.velocity];
+            assert!(numbers.as_flattened().iter().all(|number| number.is_finite()), "{track:?}");
+        }
         let tally = self.counter.reduce((tracks, &self.frame, self.road.as_ref())).unwrap();
         self.crossings.extend_from_slice(&tally.crossings);
         self.events.extend_from_slice(&tally.events);
@@ -263,11 +272,56 @@ fn vehicles_in_a_view_with_no_other_edges_are_no_moving_camera() {
 }
 
 #[test]
+fn a_vehicle_counts_once_through_a_brief_blank() {
+    for blank in [32..44, 40..52, 50..62] {
+        let mut rig = Rig::level();
+        for frame in 0..75_u8 {
+            if frame == blank.start {
+                rig.paint(SIZE, |_, _| 3);
+            } else if frame == blank.end {
+                rig.look_at(0);
+            }
+            rig.step(&[[100.0, 20.0 + 3.0 * f32::from(frame), 30.0, 30.0]]);
+        }
+        assert!(rig.watched.as_millis() < 2400, "{:?}", rig.watched);
+        assert_eq!(rig.directions(), ["down"], "{blank:?}");
+    }
+}
+
+#[test]
+fn an_unlit_road_is_counted_in_full_but_observed_only_under_its_headlights() {
+    let mut rig = Rig::level();
+    for _ in 0..2 {
+        rig.paint(SIZE, |_, _| 3);
+        rig.play(120, |_| vec![]);
+        for top in (0..240).step_by(8) {
+            rig.paint(SIZE, |x, y| if (100..130).contains(&x) && (top..top + 30).contains(&y) { 200 } else { 3 });
+            rig.step(&[[100.0, top as f32, 30.0, 30.0]]);
+        }
+    }
+    assert_eq!(rig.directions(), ["down"; 2]);
+    assert!((1900..2600).contains(&rig.watched.as_millis()), "{:?} of 10 s", rig.watched);
+}
+
+#[test]
+fn a_box_that_is_empty_or_not_finite_gets_no_track_and_spoils_none() {
+    let mut rig = Rig::level();
+    for top in (0..70_u8).map(|frame| 3.0 * f32::from(frame)) {
+        let (nan, endless) = ([f32::NAN, top, 30.0, 30.0], [200.0, top, f32::INFINITY, 30.0]);
+        rig.feed([nan, endless, [115.0, top, -2.0, 30.0], [100.0, top, 30.0, 30.0]].map(Bounds::new));
+    }
+    assert_eq!((rig.directions(), rig.crossings[0].vehicle), (vec!["down"], 1));
+}
+
+#[test]
 fn any_frame_and_any_box_is_survived() {
     let mut rig = Rig::level();
     for size in [Size::new(1, 1), Size::new(2, 7), Size::new(37, 5), Size::new(9, 61), SIZE, Size::new(4, 4)] {
         rig.paint(size, |x, y| (x * 50 + y * 31) as u8);
-        rig.play(40, |at| vec![[0.0, at / 8.0, 1.0, 1.0], [f32::NAN, at, 5.0, f32::INFINITY], [3.0, 3.0, -2.0, 0.0]]);
+        for at in (0..40_u8).map(f32::from) {
+            let boxes = [[0.0, at / 8.0, 1.0, 1.0], [f32::NAN, at, 5.0, f32::INFINITY], [3.0, 3.0, -2.0, 0.0]];
+            rig.feed(boxes.map(Bounds::new));
+        }
         let tracks = rig.tracker.reduce(&List::with_shape(SHAPE)).unwrap();
         let mut draw = testing::map::<DrawTraffic>(&[], &[SHAPE; 4]);
         assert_eq!(draw.map((&rig.frame, tracks, &rig.last, None)).unwrap().size(), size);
