@@ -62,6 +62,10 @@ impl Interval {
         }
     }
 
+    pub(super) fn is_unobserved(&self) -> bool {
+        self.lines.values().all(|totals| totals.observed == 0 && totals.cells.values().all(|cell| cell.vehicles == 0))
+    }
+
     pub(super) fn observed_s(&self, line: &Name) -> f64 {
         self.lines.get(line).map_or(0.0, |totals| self.seconds(totals))
     }

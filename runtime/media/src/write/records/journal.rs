@@ -89,9 +89,11 @@ impl<R: Row> Journal<R> {
         if last.is_none() && strange > 0 {
             log::warn!("{} is no record of version {VERSION}, so it is set aside", json.display());
             journal.put_away("other", &EXTENSIONS)?;
+            lengths = [0; 2];
         } else if strange > 0 {
             log::warn!("{} has {strange} damaged lines, which are left as they are", json.display());
-        } else if lengths[1] > ends[1] {
+        }
+        if lengths[1] > ends[1] {
             log::warn!("{} holds more than {}, so it is set aside and made again", table.display(), json.display());
             journal.put_away("other", &["csv"])?;
             lengths[1] = 0;
@@ -115,9 +117,25 @@ impl<R: Row> Journal<R> {
         self.place.name.replace('*', R::KIND)
     }
 
-    /// The file of a `day` that has been put away, if there is one.
-    pub(super) fn file_of(&self, day: Date) -> Option<PathBuf> {
-        self.paths(&format!(".{day}")).into_iter().find(|path| path.exists())
+    /// A file of a `day` that has been put away, unless its rows can be read and none `is_wanted`.
+    pub(super) fn file_of(&self, day: Date, is_wanted: impl Fn(&R) -> bool) -> Option<PathBuf> {
+        let may_hold = |json: &Path| {
+            let mut holds = false;
+            let outcome = read(json, |_, row: Option<(R, _)>| {
+                holds |= row.is_none_or(|(row, _)| is_wanted(&row));
+                Ok(())
+            });
+            holds || outcome.is_err()
+        };
+        let label = day.to_string();
+        let mut pairs = self.numbered(&label).take_while(|paths| paths.iter().any(|path| path.exists()));
+        pairs.find(|[json, _]| may_hold(json))?.into_iter().find(|path| path.exists())
+    }
+
+    /// The names for files that are put away under `label`, in the order of their use.
+    fn numbered(&self, label: &str) -> impl Iterator<Item = [PathBuf; 2]> {
+        let suffix = move |number: u64| if number == 1 { format!(".{label}") } else { format!(".{label}.{number}") };
+        (1..).map(move |number| self.paths(&suffix(number)))
     }
 
     /// Adds rows of one day, at the next flush.
@@ -157,6 +175,12 @@ impl<R: Row> Journal<R> {
     /// Puts the files away at the next flush, whatever their day.
     pub(super) fn begin_again(&mut self) {
         self.begin_day(Date::MIN);
+    }
+
+    /// Whether the next flush puts files away.
+    pub(super) fn will_put_away(&self) -> bool {
+        let mut day = self.day;
+        self.waiting.iter().any(|batch| *day.get_or_insert(batch.day) != batch.day)
     }
 
     /// Writes what waits, or as much as can be, and tells whether there was any. The `last` may use the disk's reserve.
@@ -217,10 +241,8 @@ impl<R: Row> Journal<R> {
 
     /// Renames the files of these `extensions` after `label`, and never over another.
     fn put_away(&mut self, label: &str, extensions: &[&str]) -> Result<(), Error> {
-        let suffixes =
-            (1..).map(|number: u64| if number == 1 { format!(".{label}") } else { format!(".{label}.{number}") });
-        let mut names = suffixes.map(|suffix| self.paths(&suffix));
-        let free = names.find(|paths| paths.iter().all(|path| path.symlink_metadata().is_err())).unwrap_or_default();
+        let is_free = |paths: &[PathBuf; 2]| paths.iter().all(|path| path.symlink_metadata().is_err());
+        let free = self.numbered(label).find(is_free).unwrap_or_default();
         self.files = None;
         for ((from, to), extension) in self.paths("").iter().zip(&free).zip(EXTENSIONS) {
             match extensions.contains(&extension).then(|| fs::rename(from, to)) {
@@ -236,9 +258,7 @@ impl<R: Row> Journal<R> {
     fn delete_old(&self, today: Date) {
         let ages = (self.place.keep_days + 1..self.place.keep_days + 32).filter(|_| self.place.keep_days > 0);
         for day in ages.filter_map(|days| today.checked_sub(Span::new().days(days as i64)).ok()) {
-            let suffixes =
-                (1..10).map(|number| if number == 1 { format!(".{day}") } else { format!(".{day}.{number}") });
-            suffixes.flat_map(|suffix| self.paths(&suffix)).for_each(|path| drop(fs::remove_file(path)));
+            self.numbered(&day.to_string()).take(9).flatten().for_each(|path| drop(fs::remove_file(path)));
         }
     }
 }

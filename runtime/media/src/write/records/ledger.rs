@@ -40,8 +40,12 @@ pub(super) struct Ledger {
     written: Vec<CountRow>,
     /// Later intervals, of which a power cut has left only the crossings.
     recovered: BTreeMap<Moment, Interval>,
+    /// The earliest time that the files covered when they were opened.
+    earliest: Option<Moment>,
     /// The latest time in the record.
     latest: Option<Moment>,
+    /// The latest time in the files that were put away because the clock was behind them.
+    put_away_until: Option<Moment>,
     /// A recording is passed over up to this time, because the record holds it already.
     recorded_until: Option<Moment>,
     has_begun: bool,
@@ -52,30 +56,59 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    /// Takes up the record at `place` where the last run left it.
+    /// Takes up the record at `place` where the last run left it. Another site's is finished and put away.
     pub(super) fn open(place: &Place, site: &str, interval_s: usize) -> Result<Self, Error> {
-        let (length, mut written) = (interval_s as i64 * SECOND, Vec::<CountRow>::new());
+        let mut ledger = Self::resume(place, interval_s as i64 * SECOND)?;
+        if ledger.latest.is_some() && ledger.site != site {
+            log::warn!("the record is of the site {:?}, so its files are put away, and new ones begun", ledger.site);
+            ledger.begin_again();
+            ledger.write(true)?;
+            ledger = Self::resume(place, ledger.length)?;
+        }
+        Ok(Self { site: site.into(), ..ledger })
+    }
+
+    /// The record as it is on disk, with the site of its last row.
+    fn resume(place: &Place, length: i64) -> Result<Self, Error> {
+        let (mut site, mut earliest, mut latest, mut ended) = (String::new(), None, None, None);
+        let events = Journal::open(place, |row: EventRow| {
+            // Any other first event is of a run that came over midnight.
+            let has_started = row.event.event == EventKind::Started;
+            earliest.get_or_insert(if has_started { row.time } else { row.time.floor(DAY) });
+            ended = ended.max((row.event.event == EventKind::Ended).then_some(row.time));
+            (site, latest) = (row.site, latest.max(Some(row.time)));
+        })?;
+        let mut covers = |time: Moment| earliest = Some(earliest.map_or(time, |earliest| earliest.min(time)));
+        let (mut written, observed) =
+            (Vec::<CountRow>::new(), |row: &CountRow| (row.observed_s * SECOND as f64) as i64);
         let counts = Journal::open(place, |row: CountRow| {
+            if row.vehicles.is_some() {
+                covers(row.end + -observed(&row));
+            }
+            site.clone_from(&row.site);
             written.retain(|other| other.start == row.start);
             written.push(row);
         })?;
-        let mut latest = written.iter().map(|row| row.start + (row.observed_s * SECOND as f64) as i64).max();
+        latest = latest.max(written.iter().map(|row| row.start + observed(row)).max());
         let (mut open, mut recovered) = (written.first().map(Interval::like), BTreeMap::new());
         let crossings = Journal::open(place, |row: CrossingRow| {
+            covers(row.time);
             latest = latest.max(Some(row.time));
             match &mut open {
                 Some(open) if row.time < open.start => {}
                 Some(open) if row.time < open.end => open.count(&row),
+                // A run that ended wrote its counts, so they have been moved away.
+                None if Some(row.time) <= ended => {}
                 _ => {
                     let start = row.time.floor(length).max(open.as_ref().map_or(Moment(0), |open| open.end));
                     recovered.entry(start).or_insert_with(|| Interval::new(start, length)).count(&row);
                 }
             }
+            site = row.site;
         })?;
-        let events = Journal::open(place, |row: EventRow| latest = latest.max(Some(row.time)))?;
         open.iter_mut().for_each(|open| written.iter().for_each(|row| open.resume(row)));
         Ok(Self {
-            site: site.into(),
+            site,
             length,
             crossings,
             counts,
@@ -83,7 +116,9 @@ impl Ledger {
             open: open.or_else(|| recovered.pop_first().map(|(_, first)| first)),
             written,
             recovered,
+            earliest,
             latest,
+            put_away_until: None,
             recorded_until: None,
             has_begun: false,
             has_passed_over: false,
@@ -95,14 +130,16 @@ impl Ledger {
 
     /// Makes sure that a recording from `start` counts nothing a second time.
     pub(super) fn expect_recording(&mut self, start: Moment) -> Result<(), Error> {
-        match (self.latest.filter(|latest| latest.day() == start.day()), self.counts.file_of(start.day())) {
-            (Some(latest), _) => self.recorded_until = Some(latest),
-            (None, Some(file)) => {
-                let cause = format!("{} already holds the day of --start", file.display());
-                return Err(Error::input(format!("{cause}; give recordings in order of time, or another `--out`")));
-            }
-            (None, None) => {}
+        let refuse =
+            |cause| Err(Error::input(format!("{cause}; give recordings in order of time, or another `--out`")));
+        if self.latest.is_none_or(|latest| latest.day() != start.day())
+            && let Some(file) = self.counts.file_of(start.day(), |row| row.site == self.site)
+        {
+            return refuse(format!("{} already holds the day of --start", file.display()));
+        } else if let Some(earliest) = self.earliest.filter(|&earliest| start < earliest) {
+            return refuse(format!("--start is before {earliest}, where the record's current files begin"));
         }
+        self.recorded_until = self.latest.filter(|latest| latest.day() >= start.day());
         Ok(())
     }
 
@@ -157,14 +194,13 @@ impl Ledger {
             log::warn!(
                 "the time is {now}, but the record has reached {latest}; its files are put away, and new ones begun"
             );
-            self.close_all();
-            self.crossings.begin_again();
-            self.counts.begin_again();
-            self.events.begin_again();
+            self.put_away_until = self.put_away_until.max(Some(latest));
+            self.begin_again();
         }
         let now = *self.latest.insert(self.latest.map_or(now, |latest| latest.max(now)));
         let (span, current) = ([now + -watched, now], now.floor(self.length));
-        let mut start = current;
+        // Only once the clock is past them: if it was they that were ahead, an outage must still get its rows.
+        let (mut start, held_until) = (current, self.put_away_until.filter(|&until| until <= now));
         loop {
             let open = self.open.get_or_insert_with(|| {
                 let mut new = self.recovered.remove(&start).unwrap_or_else(|| Interval::new(start, self.length));
@@ -181,6 +217,7 @@ impl Ledger {
             } else {
                 open.end
             };
+            self.open.take_if(|open| Some(open.start) <= held_until && open.is_unobserved());
             self.close_interval();
         }
         self.crossings.begin_day(now.day());
@@ -195,13 +232,26 @@ impl Ledger {
             written if written != rows => self.counts.replace_last(&rows),
             _ => {}
         }
+        // A long outage has more rows than can wait. After a failure they do wait, and the next flush reports it.
+        if self.counts.flush(false).unwrap_or(true) {
+            self.unsynced_since.get_or_insert_with(Instant::now);
+        }
     }
 
     fn close_all(&mut self) {
         self.close_interval();
-        std::mem::take(&mut self.recovered)
-            .values()
-            .for_each(|interval| self.counts.append(&interval.rows(&self.site)));
+        for interval in std::mem::take(&mut self.recovered).into_values() {
+            self.open = Some(interval);
+            self.close_interval();
+        }
+    }
+
+    /// Puts all the files away at the next flush.
+    fn begin_again(&mut self) {
+        self.close_all();
+        self.crossings.begin_again();
+        self.counts.begin_again();
+        self.events.begin_again();
     }
 
     fn count(&mut self, time: Moment, crossing: &Crossing) {
@@ -239,7 +289,14 @@ impl Ledger {
 
     /// Counts go first, so that they get the last of a disk, and are safe before the day's crossings are put away.
     fn write(&mut self, is_last: bool) -> Result<(), Error> {
-        for has_written in [self.counts.flush(is_last), self.events.flush(is_last), self.crossings.flush(is_last)] {
+        let counts = self.counts.flush(is_last);
+        if self.crossings.will_put_away() || self.events.will_put_away() {
+            if counts.is_err() {
+                return counts.map(drop);
+            }
+            self.counts.sync()?;
+        }
+        for has_written in [counts, self.events.flush(is_last), self.crossings.flush(is_last)] {
             if has_written? {
                 self.unsynced_since.get_or_insert_with(Instant::now);
             }

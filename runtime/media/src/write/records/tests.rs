@@ -213,3 +213,97 @@ fn a_strange_file_is_kept_and_a_name_stays_text() {
     let line = r#"1,"'=A1, ""north""",2026-05-04T08:00:05.000Z,5,"main",down,,5,50.1,short"#;
     assert_eq!(folder.text("crossings.csv").lines().nth(1), Some(line));
 }
+
+#[test]
+fn another_sites_record_is_finished_and_put_away() {
+    let folder = Folder::new();
+    folder.run("04T08:00:00", 20);
+    watch(&mut folder.open(), "04T08:00:30", 5);
+    let mut ledger = folder.open_as("there", 0);
+    ledger.expect_recording(at("04T08:00:10")).unwrap();
+    watch(&mut ledger, "04T08:00:10", 10);
+    ledger.close(None).unwrap();
+    assert_eq!(folder.counts("counts.2026-05-04"), json!([["08:00", 3, 25.0]]));
+    assert_eq!(folder.counts("counts"), json!([["08:00", 1, 10.0]]));
+    for kind in ["counts", "crossings", "events"] {
+        assert!(folder.rows(&format!("{kind}.2026-05-04")).iter().all(|row| row["site"] == "here"));
+        assert!(folder.rows(kind).iter().all(|row| row["site"] == "there"));
+    }
+    assert!(folder.open().expect_recording(at("04T08:00:00")).is_err());
+}
+
+#[test]
+fn a_damaged_line_costs_no_other_row() {
+    let folder = Folder::new();
+    folder.run("04T08:00:30", 100);
+    let table = folder.text("counts.csv");
+    fs::write(folder.path("counts.jsonl"), folder.text("counts.jsonl").replacen('{', "?", 1)).unwrap();
+    folder.run("04T08:02:20", 10);
+    let again = folder.text("counts.csv");
+    assert!(again.lines().skip(1).take(3).eq(table.lines().skip(2).take(3)), "{again}");
+    assert_eq!((again.lines().count(), folder.text("counts.other.csv")), (6, table));
+}
+
+#[test]
+fn a_long_outage_loses_no_row_on_a_sound_disk() {
+    let folder = Folder::new();
+    let mut ledger = folder.open_as(&"x".repeat(200), 0);
+    ["04T00:00:00", "04T23:00:00"].into_iter().for_each(|start| watch(&mut ledger, start, 1));
+    ledger.close(None).unwrap();
+    assert_eq!((ledger.take_lost(), folder.text("counts.jsonl").lines().count()), (0, 2 * (23 * 60 + 1)));
+}
+
+#[test]
+fn crossings_are_not_put_away_before_their_counts_are_written() {
+    let folder = Folder::new();
+    let (mut ledger, counts) = (folder.open(), folder.path("counts.jsonl"));
+    fs::remove_file(&counts).unwrap();
+    fs::create_dir(&counts).unwrap();
+    watch(&mut ledger, "04T23:59:30", 50);
+    assert!(!folder.path("crossings.2026-05-04.jsonl").exists());
+    fs::remove_dir(&counts).unwrap();
+    ledger.close(None).unwrap();
+    assert_eq!(folder.counts("counts.2026-05-04"), json!([["23:59", 3, 30.0]]));
+    assert_eq!(["crossings.2026-05-04", "crossings"].map(|stem| folder.rows(stem).len()), [3, 2]);
+}
+
+#[test]
+fn a_stale_clock_that_is_set_makes_no_outage_of_what_was_counted() {
+    let folder = Folder::new();
+    folder.run("04T08:00:00", 190);
+    let mut ledger = folder.open();
+    ["04T08:00:00", "04T08:05:00"].into_iter().for_each(|start| watch(&mut ledger, start, 10));
+    ledger.close(None).unwrap();
+    assert_eq!(folder.counts("counts"), json!([["08:00", 1, 10.0], ["08:04", null, 0.0], ["08:05", 1, 10.0]]));
+}
+
+#[test]
+fn an_outage_has_its_rows_after_a_clock_that_was_ahead() {
+    let folder = Folder::new();
+    folder.run("20T08:00:00", 10);
+    let mut ledger = folder.open();
+    ["04T08:00:00", "04T08:02:00"].into_iter().for_each(|start| watch(&mut ledger, start, 10));
+    ledger.close(None).unwrap();
+    assert_eq!(folder.counts("counts"), json!([["08:00", 1, 10.0], ["08:01", null, 0.0], ["08:02", 1, 10.0]]));
+}
+
+#[test]
+fn a_recording_from_before_the_record_is_refused() {
+    let folder = Folder::new();
+    folder.run("04T08:00:30", 20);
+    for start in ["03T23:59:00", "04T07:00:00", "04T08:00:10"] {
+        let refusal = folder.open().expect_recording(at(start)).unwrap_err().to_string();
+        assert!(refusal.contains("before 2026-05-04T08:00:30") && refusal.contains("another `--out`"), "{refusal}");
+    }
+    folder.open().expect_recording(at("04T08:00:30")).unwrap();
+}
+
+#[test]
+fn counts_that_were_moved_away_are_not_written_again() {
+    let folder = Folder::new();
+    folder.run("04T08:00:00", 70);
+    ["counts.jsonl", "counts.csv"].into_iter().for_each(|name| fs::remove_file(folder.path(name)).unwrap());
+    watch(&mut folder.open(), "04T08:02:00", 15);
+    folder.run("04T08:03:00", 10);
+    assert_eq!(folder.counts("counts"), json!([["08:02", 2, 15.0], ["08:03", 1, 10.0]]));
+}
