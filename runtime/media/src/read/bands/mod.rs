@@ -67,7 +67,7 @@ impl Bands {
     }
 
     /// Hands the next raster's size and rows to `take`. Returns `false` at the end.
-    pub fn read(&mut self, take: &mut dyn FnMut(Size, &[f32]) -> Result<(), Error>) -> Result<bool, Error> {
+    pub fn read(&mut self, take: &mut impl FnMut(Size, &[f32]) -> Result<(), Error>) -> Result<bool, Error> {
         if self.array.is_none() {
             if self.begun == self.paths.len() {
                 return Ok(false);
