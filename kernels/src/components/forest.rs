@@ -40,7 +40,7 @@ pub(super) fn join(parents: &mut [u32], mut one: usize, mut other: usize) {
 /// Replaces each parent by the number of its tree, from 0 in the order of the roots, and returns how many there are.
 /// No parent may come after its child.
 #[inline(always)]
-pub(super) fn number(parents: &mut [u32]) -> usize {
+pub(crate) fn number(parents: &mut [u32]) -> usize {
     let mut trees = 0;
     for member in 0..parents.len() {
         let parent = parents[member] as usize;

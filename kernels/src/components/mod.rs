@@ -13,7 +13,7 @@ pub mod chunks;
 mod component;
 mod extent;
 mod find;
-mod forest;
+pub(crate) mod forest;
 mod grid;
 mod labelling;
 mod majority;

@@ -1,4 +1,8 @@
 //! Disjoint sets, as trees in which each member names its parent and a root names itself.
+//!
+//! Unlike the components' forest, this one is tuned for paths that are nearly always short.
+
+pub(super) use crate::components::forest::number;
 
 /// The root of `member`'s tree. Halves the path on the way.
 #[inline(always)]
@@ -18,17 +22,4 @@ pub(super) fn root(parents: &mut [u32], mut member: u32) -> u32 {
 pub(super) fn join(parents: &mut [u32], one: u32, other: u32) {
     let (one, other) = (root(parents, one), root(parents, other));
     parents[one.max(other) as usize] = one.min(other);
-}
-
-/// Replaces each parent by the number of its tree, and returns how many there are. Only for trees made by [`join`].
-#[inline(always)]
-pub(super) fn number(parents: &mut [u32]) -> usize {
-    let mut trees = 0;
-    for member in 0..parents.len() {
-        let parent = parents[member] as usize;
-        parents[member] = trees;
-        parents[member] = parents[parent];
-        trees += u32::from(parent == member);
-    }
-    trees as usize
 }
