@@ -8,8 +8,8 @@ use std::{
     time::Duration,
 };
 
-use lenslet_core::{Border, Crossing, Error, Export, Import, Kind, Plan, Report, Run, Started};
-use lenslet_link::{Config, Delivery, Endpoint, OfferOptions};
+use lenslet_core::{Border, Crossing, Error, Export, Import, Plan, Report, Run, Started};
+use lenslet_link::{Config, Delivery, Endpoint, OfferOptions, Peer};
 use serde_json::{Value, json};
 
 use super::{
@@ -39,7 +39,6 @@ pub(super) struct Links {
     life: u64,
     /// By the operator that gives the numbers.
     lives: BTreeMap<String, Arc<Mutex<Lives>>>,
-    sources: Vec<String>,
     frames: Option<u64>,
 }
 
@@ -58,18 +57,18 @@ impl Links {
         let (bulletin, stop) = (Mutex::new(Bulletin::new(here, routes)), run.stop.clone());
         let post = Arc::new(Post { endpoint, bulletin, stop, ends: Mutex::default(), is_closing: false.into() });
 
+        let life = RandomState::new().hash_one(here);
+        post.announce(Notice::Start { life, has_limit: run.frames.is_some() });
         let served = post.clone();
         let thread = thread::Builder::new().name("post".into()).spawn(move || served.serve(neighbours));
-        let sources = plan.nodes().filter(|(_, node, _)| node.function().kind == Kind::Source);
         Ok(Self {
             here: here.into(),
             post,
             thread: Some(thread.map_err(|error| Error::failed(format!("cannot start a thread: {error}")))?),
             carried,
             quality: values.quality(here),
-            life: RandomState::new().hash_one(here),
+            life,
             lives: BTreeMap::new(),
-            sources: sources.map(|(_, node, _)| node.operator.clone()).collect(),
             frames: run.frames,
         })
     }
@@ -103,8 +102,9 @@ impl Links {
                 .notices()
                 .filter_map(|(_, notice)| if let Notice::Figures(_, page) = notice { Some(page) } else { None })
         };
-        let peer = |peer: &lenslet_link::Peer| json!({ "node": peer.node, "clock_offset_us": peer.clock_offset_ns as f64 / 1e3 });
-        let link = json!({ "node": self.here, "counters": self.post.endpoint.counters(), "peers": peers.iter().map(peer).collect::<Value>() });
+        let peer = |peer: &Peer| json!({ "node": peer.node, "clock_offset_us": peer.clock_offset_ns as f64 / 1e3 });
+        let peers: Value = peers.iter().map(peer).collect();
+        let link = json!({ "node": self.here, "counters": self.post.endpoint.counters(), "peers": peers });
         (
             pages().map(|page| page.report(plan)).collect(),
             link,
@@ -145,14 +145,15 @@ impl Border for Links {
 
     fn export(&mut self, crossing: &Crossing, live: bool) -> Result<Box<dyn Export>, Error> {
         let description = describe(crossing.payload, crossing.shape, self.quality.is_some(), live);
-        let delivery = if live && crossing.is_sampled {
-            Delivery::Latest
-        } else {
-            Delivery::Lossless { taker: Some(crossing.to.clone()) }
-        };
+        let is_latest_wins = live && crossing.is_sampled;
+        let delivery =
+            if is_latest_wins { Delivery::Latest } else { Delivery::Lossless { taker: Some(crossing.to.clone()) } };
         let options = OfferOptions { delivery, queue: crossing.queue() as u32, ..OfferOptions::latest(description) };
-        let outbox =
-            Arc::new(Mutex::new(Outbox { offer: self.post.endpoint.offer(&crossing.name, options)?, last: None }));
+        let outbox = Arc::new(Mutex::new(Outbox {
+            offer: self.post.endpoint.offer(&crossing.name, options)?,
+            last: None,
+            owes_echo: false,
+        }));
         lock(&self.post.ends).outboxes.push((crossing.to.clone(), outbox.clone()));
         let (post, lives, codec) = (self.post.clone(), self.lives(crossing), self.codec(crossing)?);
         Ok(Box::new(Exporter {
@@ -162,19 +163,19 @@ impl Border for Links {
             lives,
             codec,
             quality: self.quality,
+            is_latest_wins,
             stopped: None,
         }))
     }
 
     fn import(&mut self, crossing: &Crossing, live: bool) -> Result<Box<dyn Import>, Error> {
-        let allowance = self.frames.filter(|_| self.sources.contains(&crossing.numbered_by.0));
         Ok(Box::new(Importer::new(
             self.post.clone(),
             crossing.clone(),
             self.lives(crossing),
             self.codec(crossing)?,
             live,
-            allowance,
+            self.frames,
         )))
     }
 }

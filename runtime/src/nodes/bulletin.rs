@@ -9,6 +9,8 @@ use super::{figures::Figures, routes::Routes};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Notice {
+    /// The id of the node's start, and whether `--frames` limits its sources.
+    Start { life: u64, has_limit: bool },
     /// Whether this source is live.
     Pace(String, bool),
     /// The bits of each knob of this commander.
@@ -57,6 +59,7 @@ impl Bulletin {
             Notice::Pace(source, _) => (origin, 0, source.clone()),
             Notice::Orders(commander, _) => (origin, 1, commander.clone()),
             Notice::Unwanted(crossing) => (origin, 2, crossing.clone()),
+            Notice::Start { .. } => (origin, 4, String::new()),
             Notice::Figures(page, _) => (origin, 3, page.to_string()),
         };
         let hearers = self.routes.tree(&topic.0).into_iter().filter(|&(teller, _)| teller == self.here);
@@ -81,6 +84,14 @@ impl Bulletin {
 
     pub(super) fn owes(&self, neighbour: &str) -> bool {
         self.owed.iter().any(|(owed, _)| owed == neighbour)
+    }
+
+    /// See [`Notice::Start`].
+    pub(super) fn start_of(&self, node: &str) -> Option<(u64, bool)> {
+        self.notices().find_map(|(origin, notice)| match *notice {
+            Notice::Start { life, has_limit } if origin == node => Some((life, has_limit)),
+            _ => None,
+        })
     }
 
     pub(super) fn has_ended(&self, node: &str) -> bool {

@@ -25,6 +25,8 @@ pub(super) struct Outbox {
     pub(super) offer: Offer,
     /// The link counts tuples, so that its gaps are exact whatever the graph skips.
     pub(super) last: Option<(Header, Envelope)>,
+    /// Whether its reader has started again, and has been sent nothing since.
+    pub(super) owes_echo: bool,
 }
 
 impl Outbox {
@@ -32,15 +34,15 @@ impl Outbox {
         self.last.as_ref().map_or(0, |(header, _)| header.sequence + 1)
     }
 
-    /// For a reader that has started again. With no room there are tuples that it will get anyway.
+    /// Sends the echo that it owes, if there is room.
     pub(super) fn echo(&mut self) {
         let next = self.next_number();
-        if let Some((header, envelope)) = &mut self.last {
+        if let Some((header, envelope)) = self.last.as_mut().filter(|_| self.owes_echo) {
             envelope.content = Content::Echo;
             if self.offer.send_with(Header { sequence: next, ..*header }, Duration::ZERO, |bytes| envelope.write(bytes))
                 == Ok(true)
             {
-                header.sequence = next;
+                (header.sequence, self.owes_echo) = (next, false);
             }
         }
     }
@@ -53,6 +55,7 @@ pub(super) struct Exporter {
     pub(super) lives: Arc<Mutex<Lives>>,
     pub(super) codec: Codec,
     pub(super) quality: Option<u8>,
+    pub(super) is_latest_wins: bool,
     pub(super) stopped: Option<Instant>,
 }
 
@@ -77,7 +80,7 @@ impl Export for Exporter {
                 payload.map_or(Ok(()), |payload| self.codec.encode(payload, self.quality, bytes))
             };
             if outbox.offer.send_with(header, TICK, encode)? {
-                outbox.last = Some((header, envelope));
+                (outbox.last, outbox.owes_echo) = (Some((header, envelope)), false);
                 return Ok(true);
             }
         }
@@ -90,7 +93,11 @@ impl Export for Exporter {
         while !self.post.stop.is_requested() && !self.post.is_unwanted(&self.crossing.name) {
             let outbox = lock(&self.outbox);
             if outbox.offer.wait_for_takers(1, TICK) && outbox.offer.finish(TICK) != Ok(false) {
-                return;
+                // Only a lossless end is acknowledged. Any reader says that it wants no more, once it has heard.
+                if !self.is_latest_wins {
+                    return;
+                }
+                std::thread::sleep(TICK / 5);
             }
         }
     }

@@ -38,7 +38,8 @@ pub(super) struct Importer {
     allowance: Option<u64>,
     /// The number of the next tuple.
     expected: u64,
-    has_begun: bool,
+    /// The number and the round of the last.
+    last: Option<(u64, u16)>,
     has_ended: bool,
     /// The last complaint, which is not made twice in a row.
     trouble: Option<Error>,
@@ -64,7 +65,7 @@ impl Importer {
             encoding,
             allowance,
             expected: 0,
-            has_begun: false,
+            last: None,
             has_ended: false,
             trouble,
         }
@@ -92,10 +93,15 @@ impl Importer {
         Ok(())
     }
 
+    /// Whether the node that numbers the stream was not told to stop.
+    fn is_unlimited(&self) -> bool {
+        lock(&self.post.bulletin).start_of(&self.crossing.numbered_by.1).is_some_and(|(_, has_limit)| !has_limit)
+    }
+
     /// Reports the tuples up to `end` that have not come, wherever on their way they were lost, and counts them.
     fn miss_before(&self, end: u64) -> u64 {
         let (first, name) = (self.expected, &self.crossing.name);
-        let missed = if self.crossing.is_sampled { 0 } else { end.saturating_sub(first) };
+        let missed = if self.crossing.skips { 0 } else { end.saturating_sub(first) };
         if missed > 0 {
             let level = if self.live && missed < NOTABLE_LOSS { Level::Debug } else { Level::Warn };
             log::log!(level, "tuples {first} to {} of `{name}` are missing", end - 1);
@@ -114,13 +120,23 @@ impl Importer {
             Some(Event::Tuple(tuple)) => {
                 let (envelope, bytes) = Envelope::read(tuple.bytes.unwrap_or_default())?;
                 let content = envelope.content;
-                if std::mem::replace(&mut self.has_begun, true) && content == Content::Echo {
+                if self.last.is_some() && content == Content::Echo {
                     return Ok(Arrival::NotYet);
                 }
-                let Some(sequence) = lock(&self.lives).localise(envelope.life, envelope.sequence) else {
+                let is_current = || {
+                    lock(&self.post.bulletin)
+                        .start_of(&self.crossing.numbered_by.1)
+                        .is_some_and(|(life, _)| life == envelope.life)
+                };
+                let Some(sequence) = lock(&self.lives).localise(envelope.life, envelope.sequence, is_current) else {
                     // It is from before a restart, which was reported.
                     return Ok(Arrival::Lost((content == Content::Payload).into()));
                 };
+                let place = Some((sequence, tuple.header.round));
+                // A node that started again passes its echo on, and a loop would take that for the next tuple.
+                if std::mem::replace(&mut self.last, place) == place && content == Content::NoResult {
+                    return Ok(Arrival::NotYet);
+                }
                 (waybill.sequence, waybill.round) = (sequence, tuple.header.round);
                 (waybill.time_ns, waybill.captured_ns) = (tuple.header.time_ns, tuple.local_captured_ns());
                 envelope.fill(waybill);
@@ -132,7 +148,7 @@ impl Importer {
                 self.expected = self.expected.max(sequence + 1);
                 return Ok(if content == Content::Payload { Arrival::Tuple } else { Arrival::NoResult });
             }
-            Some(Event::Gap(Gap { tuples, .. })) if self.crossing.is_sampled => return Ok(Arrival::Lost(tuples)),
+            Some(Event::Gap(Gap { tuples, .. })) if self.crossing.skips => return Ok(Arrival::Lost(tuples)),
             Some(Event::End) => {
                 self.has_ended = true;
                 return Ok(Arrival::End);
@@ -158,12 +174,12 @@ impl Importer {
 impl Import for Importer {
     fn receive(&mut self, waybill: &mut Waybill, payload: &mut dyn Any) -> Result<Arrival, Error> {
         match self.next(waybill, payload) {
-            Ok(Arrival::Tuple) if self.allowance == Some(0) => {
+            Ok(Arrival::Tuple) if self.allowance == Some(0) && self.is_unlimited() => {
                 self.post.stop.request();
                 Ok(Arrival::End)
             }
             Ok(Arrival::Tuple) => {
-                (self.allowance, self.trouble) = (self.allowance.map(|left| left - 1), None);
+                (self.allowance, self.trouble) = (self.allowance.map(|left| left.saturating_sub(1)), None);
                 Ok(Arrival::Tuple)
             }
             // The other box may be next in line for an update.
@@ -172,7 +188,7 @@ impl Import for Importer {
                     log::error!("{}: {error}", self.crossing.name);
                 }
                 self.trouble = Some(error);
-                Ok(Arrival::Lost(self.crossing.is_sampled.into()))
+                Ok(Arrival::Lost(self.crossing.skips.into()))
             }
             other => other,
         }

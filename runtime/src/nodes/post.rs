@@ -92,6 +92,7 @@ impl Post {
             if let Some(notice) = heard {
                 ends.obey(&notice);
             }
+            ends.outboxes.iter().filter_map(|(_, outbox)| outbox.try_lock().ok()).for_each(|mut outbox| outbox.echo());
             for outgoing in &mut ends.outgoing {
                 if let Some(orders) = outgoing.take() {
                     self.announce(Notice::Orders(outgoing.commander.clone(), orders.map(f32::to_bits).into()));
@@ -133,7 +134,9 @@ impl Post {
                     let ends = lock(&self.ends);
                     let outboxes = ends.outboxes.iter().filter(|(to, _)| to == name);
                     // One that is busy is about to send a tuple, which does as well.
-                    outboxes.filter_map(|(_, outbox)| outbox.try_lock().ok()).for_each(|mut outbox| outbox.echo());
+                    outboxes
+                        .filter_map(|(_, outbox)| outbox.try_lock().ok())
+                        .for_each(|mut outbox| outbox.owes_echo = true);
                 }
             }
             if own.is_present && std::mem::take(&mut own.was_missed) {

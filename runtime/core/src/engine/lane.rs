@@ -162,6 +162,10 @@ impl Lane {
     fn end(&mut self, index: usize, result: Result<(), Error>) -> Step {
         let seat = &mut self.seats[index];
         seat.ended = true;
+        if result.is_err() {
+            // First, so that no other box takes the end of its streams for a natural one.
+            self.around.stop.request();
+        }
         let closed = seat.stage.close();
         if let Err(error) = result.and(closed) {
             self.error.get_or_insert_with(|| error.at(self.pulse.operator().map_or("", |(name, _)| name)));

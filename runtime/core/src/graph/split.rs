@@ -23,6 +23,8 @@ pub struct Crossing {
     pub shape: Shape,
     /// Whether its readers want only the newest tuple.
     pub is_sampled: bool,
+    /// Whether some numbers are left out on purpose, by a sample here or earlier.
+    pub skips: bool,
     /// The operator that numbers its tuples, and that operator's box.
     pub numbered_by: (String, String),
     /// Its writer, among the nodes as they were written.
@@ -134,9 +136,9 @@ impl Plan {
         let nodes = &self.blueprint.nodes;
         let send = index - usize::from(nodes[index].is(Kind::Receive));
         let home = |index: usize| nodes[index].home.clone().unwrap_or_default();
-        let mut numberer = send;
+        let (mut numberer, mut skips) = (send, false);
         while let Some(lead) = self.blueprint.lead(numberer).filter(|_| !self.flow.numbered[numberer].afresh) {
-            numberer = lead.from;
+            (numberer, skips) = (lead.from, skips || lead.policy == Policy::Sample);
         }
         Crossing {
             name: nodes[send].operator.clone(),
@@ -145,6 +147,7 @@ impl Plan {
             payload: nodes[send].function().inputs[0],
             shape: self.shares[send].needs.output,
             is_sampled: nodes[send].inputs[0].policy == Policy::Sample,
+            skips,
             numbered_by: (nodes[numberer].operator.clone(), home(numberer)),
             writer: nodes[send].origin,
         }
