@@ -57,5 +57,5 @@ pub use lenslet_core::{
     Outcome, Pace, Partition, Payload, Reading, Reduce, Run, Setting, Setup, Shape, Sink, Source, Stop, Stream,
     Streams, Value, Values,
 };
-pub use lenslet_operators::wire::Wire;
+pub use lenslet_operators::wire::{Field, Wire};
 pub use nodes::Nodes;

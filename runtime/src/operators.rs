@@ -1,25 +1,40 @@
 //! The functions that a config can `use`. `docs/operators.md` lists their ports and values.
 
 pub use lenslet_core::Rounds;
-pub use lenslet_media::write::{JsonLines, Pictures, StdoutJson, StdoutPictures, Video, records::*};
+pub use lenslet_media::write::{JsonLines, Pictures, StdoutJson, StdoutPictures, Video, records::TrafficRecords};
 pub use lenslet_operators::{
     announce::Announce,
     beside::Beside,
-    clustering::*,
-    components::*,
+    clustering::ClusterPoints,
+    components::{Components, PaintLabels, SpaceTimeEvents, Threshold},
     control::{Budget, Count, Hold},
     convert::Convert,
     draw::{DrawLabels, DrawLines, Overlay},
-    flow::*,
-    foreground::*,
+    flow::{
+        ColourWheel, FastFlow, MotionByLabel, MotionInPolygons, Svf, SvfField, SvfFilter, SvfFinish, SvfPyramids,
+        SvfSuperpixels, SvfVolumes,
+    },
+    foreground::{Blobs, CleanMask, Codebook, Foreground},
     lines::{ClusterLines, Confidence, Edges, MeanLines, Segments},
-    raster::*,
+    raster::{
+        Combine, CutRegion, Earlier, Reproject, Rescale, ThresholdBand, ToDepth, ToF32, ToFrame, ToU8, ToU16, WarpBand,
+    },
     relay::{Counter, Pass},
     road::{ActivityWindow, Contrast, Pairs, Perspective, RankByCoverage, RankByDensity},
-    stereo::*,
-    superpixels::*,
-    traffic::*,
+    stereo::{AcceleratedCostFilter, CostFilter, Depth, DrawDisparity, Half, SemiGlobal, ValidMask},
+    superpixels::{ColourMerge, Slic, SlicVideo},
+    traffic::{Boxes, DrawTraffic, Tracker, WhileMoving},
     window::{Clip, Max, Mean, MeanFrame, Min, RateLimit, SlidingWindow, When},
 };
 
-pub use crate::{camera::Camera, link::*, preview::Preview, raster::*, stereo::*, traffic::*, tune::Tune};
+#[doc(hidden)]
+pub use crate::link::{Codec, Recorder, travelling};
+pub use crate::{
+    camera::Camera,
+    link::{Publish, Record, Replay, Subscribe},
+    preview::Preview,
+    raster::{During, Rasters, RastersF32, RastersU8, RastersU16},
+    stereo::Rectify,
+    traffic::{CountVehicles, KeepLayout},
+    tune::Tune,
+};

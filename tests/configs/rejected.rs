@@ -34,7 +34,6 @@ fn structure() {
         "version = 1\n[operators.camera]\nuse = 'camera'\nuse = 'camera'",
         "version = 1\n[operators.camera]\ninput = 'a.y4m'",
         "version = 1\n[operators.camera]\nuse = 3",
-        "version = 1\n[operators.camera]\nuse = 'camera'\nnode = 'north'",
         "version = 1\n[operators.Front-Door]\nuse = 'camera'",
     ];
     insta::assert_snapshot!(messages(texts.map(String::from)));

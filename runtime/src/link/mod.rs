@@ -19,8 +19,6 @@ use std::{
     time::Duration,
 };
 
-pub use lenslet_operators::wire::Field;
-
 #[doc(hidden)]
 pub use self::{codec::Codec, recorder::Recorder};
 pub(crate) use self::{

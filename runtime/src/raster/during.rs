@@ -8,7 +8,7 @@ use std::{
 };
 
 use jiff::civil::Time;
-use lenslet_core::{About, Context, Error, Filter, Needs, Payload, Shape, Value, Values};
+use lenslet_core::{About, Context, Error, Filter, Needs, Payload, Setup, Shape, Value, Values};
 use lenslet_operators::raster::{Band, Level};
 
 const SECONDS: Value<Vec<[f32; 2]>> =
@@ -79,9 +79,13 @@ impl<T: Payload> Filter for During<T> {
         Needs::default()
     }
 
-    fn new(values: &Values, _: &[Shape]) -> Self {
-        let dates = intervals(values).inspect_err(|error| log::error!("{error}")).unwrap_or_default();
-        Self { dates, origin: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(), payload: PhantomData }
+    fn new(_: &Values, _: &[Shape]) -> Self {
+        Self { dates: Vec::new(), origin: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(), payload: PhantomData }
+    }
+
+    fn prepare(&mut self, setup: &Setup<'_>) -> Result<(), Error> {
+        (self.dates, self.origin) = (intervals(setup.values)?, super::start(setup.run)?.unwrap_or(self.origin));
+        Ok(())
     }
 
     fn accepts(&mut self, cx: &mut Context<'_>, payload: &T) -> bool {

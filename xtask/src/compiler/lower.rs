@@ -197,7 +197,8 @@ fn choose(overloads: &[&Entry], types: &[Option<PayloadType>], routes: &[Route])
     match (overloads.iter().find(|entry| entry.reads(types)), overloads, types) {
         (Some(&entry), ..) => Ok(entry.clone()),
         (None, [first, _, ..], [Some(given)]) => {
-            let readable: Vec<_> = overloads.iter().map(|entry| entry.function.inputs[0].name).collect();
+            let mut readable: Vec<_> = overloads.iter().map(|entry| entry.function.inputs[0].name).collect();
+            readable.sort_unstable();
             let cause = format!("`{}` cannot read {}", first.name(), given.name);
             Err(Mistake::new(routes[0].span.clone(), cause, format!("give it one of: {}", readable.join(", "))))
         }

@@ -23,7 +23,9 @@ A value that changes at **build** is set only in the config. One that changes at
 pub fn reference() -> String {
     let mut page = String::from(INTRODUCTION);
     let catalogue = catalogue();
-    for overloads in catalogue.chunk_by(|one, other| one.name() == other.name()) {
+    for overloads in catalogue
+        .chunk_by(|one, other| one.name() == other.name() && one.function.about.help == other.function.about.help)
+    {
         section(&mut page, overloads).expect("a string takes any text");
     }
     page += "\n## Routing\n\nThese do no work, and each has a [short form](algebra.md).\n\n";

@@ -149,10 +149,11 @@ impl<'a> Wiring<'a> {
         let [Edge { from, policy: Policy::Each(None), .. }] = node.inputs[..] else { return None };
         let (needs, is_plain) = (self.plan.shares[index].needs, node.can_be_replicated());
         let (host, keeps_input) = (self.seated[from].own, needs.holds + needs.holds_per_result > 0);
-        let lane = &self.lanes[host.lane];
+        // The writer of a receive is on another box, and has no lane here.
+        let lane = self.lanes.get(host.lane).filter(|_| is_plain)?;
         let stage = &lane.seats[host.seat].stage;
         let fits = lane.place == place && matches!(stage.body, Body::Work(_)) && !stage.blocks && !node.blocks();
-        (fits && is_plain && !keeps_input && blueprint.readers(from).count() == 1).then_some(host)
+        (fits && !keeps_input && blueprint.readers(from).count() == 1).then_some(host)
     }
 
     fn add(&mut self, stage: Stage, place: Place) -> Address {

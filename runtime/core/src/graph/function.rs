@@ -137,7 +137,8 @@ impl Function {
     pub fn filter<F: Filter>() -> Self {
         let inputs = <F::Input<'static>>::TYPES;
         let open = |setup: &Setup<'_>, inputs: &[Shape]| {
-            Ok(Instance::Route(Box::new(Filtering(F::new(setup.values, inputs)))))
+            let mut function = F::new(setup.values, inputs);
+            function.prepare(setup).map(|()| Instance::Route(Box::new(Filtering(function))))
         };
         Self {
             about: F::ABOUT,

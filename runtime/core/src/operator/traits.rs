@@ -80,6 +80,11 @@ pub trait Filter: Send + 'static {
     /// Claims all of its memory.
     fn new(values: &Values, inputs: &[Shape]) -> Self;
 
+    /// Called once, at start, as [`Reduce::prepare`] is.
+    fn prepare(&mut self, _setup: &Setup<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Decides on one tuple.
     fn accepts(&mut self, cx: &mut Context<'_>, input: Self::Input<'_>) -> bool;
 }

@@ -12,7 +12,7 @@ mod tests;
 mod view;
 
 pub use depth::{Depth, ValidMask};
-pub use filtering::*;
+pub use filtering::{AcceleratedCostFilter, CostFilter};
 pub use half::Half;
 pub(crate) use rig::Optics;
 pub use semi_global::SemiGlobal;

@@ -1,6 +1,6 @@
 //! The functions for components.
 
-use lenslet::operators::*;
+use lenslet::{operators::*, payload::*};
 
 use super::{Entry, Function};
 

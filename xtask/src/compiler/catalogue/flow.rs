@@ -1,6 +1,6 @@
 //! The functions for flow.
 
-use lenslet::{operators::*, payload::List};
+use lenslet::{operators::*, payload::*};
 
 use super::{Entry, Function};
 

@@ -74,7 +74,6 @@ macro_rules! each {
 
 // After the macros, which they use.
 mod components;
-mod filtering;
 mod flow;
 mod foreground;
 mod link;
@@ -116,11 +115,7 @@ pub(super) fn catalogue() -> Vec<Entry> {
             .iter()
             .flat_map(|family| family()),
     );
-    entries.extend(
-        [filtering::entries, stereo::entries, flow::entries, raster::entries, link::entries]
-            .iter()
-            .flat_map(|family| family()),
-    );
+    entries.extend([stereo::entries, flow::entries, raster::entries, link::entries].iter().flat_map(|family| family()));
     entries.extend(each!(sink Pictures: Frame, Mask, Labels, WideLabels, Floats, Disparity, Flow));
     entries.extend(each!(sink JsonLines: u64, f64, List<Segment>, List<Line>, List<Pair>, List<Blob>, Regions));
     entries.extend(each!(sink JsonLines: Window<u64>, Window<f64>, Window<List<Blob>>, Window<Regions>));

@@ -8,6 +8,8 @@ pub(super) fn entries() -> Vec<Entry> {
     vec![
         entry!(map Half),
         entry!(reduce Rectify),
+        entry!(map AcceleratedCostFilter),
+        entry!(map CostFilter),
         entry!(map SemiGlobal),
         entry!(map Depth),
         entry!(map ValidMask),

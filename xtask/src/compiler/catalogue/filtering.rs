@@ -1,9 +1,0 @@
-//! The functions for filtering.
-
-use lenslet::operators::*;
-
-use super::{Entry, Function};
-
-pub(super) fn entries() -> Vec<Entry> {
-    vec![entry!(map AcceleratedCostFilter), entry!(map CostFilter)]
-}
