@@ -146,6 +146,20 @@ fn a_mangled_config_is_accepted_or_explained() {
 }
 
 #[test]
+fn nodes() {
+    let pair = "camera: use = 'camera', node = 'north'\nshow: use = 'preview', from = 'camera', node = 'hub'";
+    let tables = ["[nodes.nroth]\njpeg = 80", "[nodes.hub]\nadress = '7411'", "[nodes]\njpeg = 101"];
+    let graphs = [
+        "camera: use = 'camera'\nshow: use = 'preview', from = 'camera', node = 'hub'",
+        "camera: use = 'camera', node = 'North Pole'\nshow: use = 'preview', from = 'camera'",
+        "camera: use = 'camera', node = 'a'\nfew: use = 'window', from = 'camera'\nend: use = 'ground', from = 'few', node = 'b'",
+    ];
+    insta::assert_snapshot!(messages(
+        tables.map(|table| format!("{}\n{table}", config(pair))).into_iter().chain(graphs.map(config))
+    ));
+}
+
+#[test]
 fn the_tool_exits_with_2_for_what_the_user_must_correct() {
     let check = |arguments: &[&str]| {
         let mut tool = Command::new(env!("CARGO_BIN_EXE_lenslet"));

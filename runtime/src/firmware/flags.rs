@@ -32,7 +32,7 @@ pub(super) struct Flags {
     /// The folder for what the firmware keeps between runs
     #[arg(long, value_name = "DIR")]
     pub(super) state: Option<String>,
-    /// When the recording begins, such as 2026-05-04T07:30:00Z; it dates traffic records
+    /// When the recording begins, such as 2026-05-04T07:30:00Z; it dates traffic records and rasters
     #[arg(long, value_name = "TIME")]
     start: Option<String>,
     /// Stop after N frames

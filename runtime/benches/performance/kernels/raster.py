@@ -11,8 +11,9 @@ def subtract(frame: Image, dtype: str) -> Work:
 
 
 def threshold(frame: Image, dtype: str) -> Work:
-    a, mask = frame.astype(dtype), frame.copy()
-    return lambda: cv2.compare(a, np.array([128.0]), cv2.CMP_GE, mask)
+    """Its result has the input's depth: that is much quicker than `compare`, which gives bytes."""
+    a, out = frame.astype(dtype), frame.astype(dtype)
+    return lambda: cv2.threshold(a, 127, 255, cv2.THRESH_BINARY, out)
 
 
 def rescale(frame: Image, dtype: str) -> Work:

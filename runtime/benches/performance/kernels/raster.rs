@@ -26,7 +26,7 @@ fn at_depth<T: Sample>(bench: &mut Bench<'_>, depth: &str, dtype: &str) {
         .time(|simd, _| combine(simd, Operation::Subtract, [(&a, None), (&b, None)], &mut output));
     bench
         .case(&format!("Threshold to a mask, {depth}"), Scene::grey)
-        .beside("OpenCV `compare`", "threshold", json!([dtype]))
+        .beside("OpenCV `threshold`", "threshold", json!([dtype]))
         .time(|simd, _| threshold(simd, [128.0, f32::INFINITY], (&a, None), &mut bytes));
     let linear = Linear { scale: 0.7, offset: 3.0, absolute: true, ..Linear::default() };
     bench

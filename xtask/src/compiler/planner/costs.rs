@@ -68,6 +68,11 @@ const MEASURED: &[(&str, f64, f64)] = &[
     ("svf_filter", 0.0, 70.0),
     ("svf_finish", 0.0, 330.0),
     ("colour_wheel", 0.0, 8.0),
+    ("combine", 0.0, 0.15),
+    ("threshold_band", 0.0, 0.1),
+    ("rescale", 0.0, 0.3),
+    ("warp", 0.0, 1.5),
+    ("reproject", 0.0, 1.5),
 ];
 
 /// Stereo's `fast` shares its name with flow's.
