@@ -136,7 +136,8 @@ fn run(site: &Site, config: &str, flags: &str) -> (Option<i32>, String) {
 #[test]
 fn a_loop_over_three_nodes_holds_its_target() {
     let site = Site::new();
-    let (code, messages) = run(&site, "tests/firmware/programs/steered.toml", "--frames 150 --realtime");
+    let (code, messages) =
+        run(&site, "tests/firmware/programs/steered.toml", "--frames 150 --realtime --set edges.threshold=60");
     assert_eq!(code, Some(0), "{messages}");
     let counts: Vec<_> = site.lines("out/counts.jsonl").iter().map(|line| line["number"].as_f64().unwrap()).collect();
     let settled = &counts[counts.len() / 2..];

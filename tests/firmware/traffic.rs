@@ -49,7 +49,7 @@ fn counts_the_demo_by_lane_with_speeds_and_lengths_without_allocating() {
     for (frame, vehicle) in &truth {
         let is_it = |row: &Value| {
             row["direction"] == if vehicle.is_oncoming { "down" } else { "up" }
-                && (row["lane"].is_null() || row["lane"] == vehicle.lane.to_string())
+                && (row["lane"].as_str().is_none_or(|lane| lane.parse() == Ok(vehicle.lane)))
                 && row["frame"].as_u64().unwrap().abs_diff(*frame) <= 8
         };
         let Some(row) = rows.iter().position(is_it).map(|index| rows.remove(index)) else {

@@ -55,8 +55,8 @@ fn gives_the_same_bytes(site: &mut Site<'_>, network: &Network) -> Result<()> {
     network.silence(1)?;
     thread::sleep(Duration::from_millis(OUTAGES_MS[0]));
     network.mend(1)?;
-    for node in 0..3 {
-        ensure!(site.reap(node)?, "`{}` failed", HOSTS[node]);
+    for (node, name) in HOSTS.iter().enumerate() {
+        ensure!(site.reap(node)?, "`{name}` failed");
     }
     process::run(Command::new("diff").arg("-rq").args(["alone", "spread"].map(|name| site.path(name))))?;
     println!("Three nodes wrote the same bytes as one, across an outage.");
@@ -82,10 +82,7 @@ fn survives(site: &mut Site<'_>, network: &Network, quick: bool) -> Result<()> {
         }
     }
     let last = site.footprint(HUB)?;
-    for node in 0..3 {
-        site.signal(node, Signal::TERM)?;
-        ensure!(site.reap(node)?, "`{}` did not stop in good order", HOSTS[node]);
-    }
+    (0..3).try_for_each(|node| stop(site, node))?;
     let (mut delivered, mut missing) = (0, 0);
     for start in 1..=site.starts[HUB] {
         let (lines, gaps) = account(&site.folder_of(HUB, start), site.starts[1])?;
@@ -100,14 +97,17 @@ fn survives(site: &mut Site<'_>, network: &Network, quick: bool) -> Result<()> {
     Ok(())
 }
 
+fn stop(site: &mut Site<'_>, node: usize) -> Result<()> {
+    site.signal(node, Signal::TERM)?;
+    ensure!(site.reap(node)?, "`{}` did not stop in good order", HOSTS[node]);
+    Ok(())
+}
+
 /// Returns once the fault is over.
 fn inflict(site: &mut Site<'_>, network: &Network, fault: Fault, node: usize, outage: Duration) -> Result<()> {
     match fault {
         Fault::Kill => site.signal(node, Signal::KILL).and_then(|()| site.reap(node).map(drop))?,
-        Fault::Restart => {
-            site.signal(node, Signal::TERM)?;
-            ensure!(site.reap(node)?, "`{}` did not stop in good order", HOSTS[node]);
-        }
+        Fault::Restart => stop(site, node)?,
         Fault::Partition => network.unplug(node)?,
         Fault::Silence => network.silence(node)?,
         Fault::Freeze => site.signal(node, Signal::STOP)?,
