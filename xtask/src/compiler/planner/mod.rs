@@ -79,10 +79,8 @@ impl Planner {
         let mut seats = plain.clone();
         for home in self.blueprint.homes() {
             let is_here = |node: usize| self.nodes()[node].home.as_deref() == Some(home);
-            let own = |(node, cost): (usize, &Cost)| Cost {
-                call_us: if is_here(node) { cost.call_us } else { 0.0 },
-                ..*cost
-            };
+            let own =
+                |(node, &cost): (usize, &Cost)| if is_here(node) { cost } else { Cost { call_us: 0.0, rate: 0.0 } };
             let (plan, prediction) = self.plan(&costs.iter().enumerate().map(own).collect::<Vec<_>>(), origins);
             for (task, seat) in
                 self.seats(&plan).into_iter().enumerate().filter(|&(task, _)| is_here(self.order[task].0))
