@@ -2,6 +2,7 @@
 //! size: find the motion of patches, blend it into that of pixels, and refine that.
 
 mod dense;
+mod lost;
 mod pan;
 mod patches;
 mod pyramid;
@@ -165,13 +166,19 @@ fn search_level<'a>(
     memory: &mut Option<Memory<'_>>,
     scratch: &'a mut [u8],
 ) -> [Woven<'a>; 2] {
-    let (first, second, scratch) = (first.level(level), second.level(level), &mut Scratch::new(scratch));
+    let (first, second) = (first.level(level), second.level(level));
     let patches = &mut patches[..layout(first.size()).area()];
+    // On coarser levels too, it gains less. `svf`, which keeps no memory, has its own search for far motion.
+    let regains = level == 0 && memory.is_some();
     let is_filled = memory.as_ref().is_some_and(|memory| memory.is_filled);
     let motions = memory.as_mut().and_then(|memory| memory.motions.split_off_mut(..patches.len())).unwrap_or_default();
     vectorised!(simd, |s| patches::search(s, [&first, &second], patches, if is_filled { motions } else { &[] }));
+    if regains {
+        vectorised!(simd, |s| lost::regain(s, [&first, &second], patches, scratch));
+    }
     motions.iter_mut().zip(&*patches).for_each(|(motion, patch)| *motion = patch.motion);
 
+    let scratch = &mut Scratch::new(scratch);
     let mut refinement = Refinement::<1>::new(first.size(), ENERGY, scratch);
     vectorised!(simd, |s| {
         dense::blend(s, [&first, &second], patches, &mut refinement.flow, scratch);

@@ -27,7 +27,7 @@ const MEMORY_GAIN: f32 = 0.6;
 /// The cost of a patch that has left the picture, as a share of its contrast: only a good match brings it back.
 const DEPARTED: f32 = 0.2;
 /// A match that leaves more than this share of the contrast is chance, and the coarser level's motion stands.
-const CREDIBLE: f32 = 0.35;
+pub(super) const CREDIBLE: f32 = 0.35;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -93,12 +93,12 @@ impl<'a, S: Simd> Template<'a, S> {
     }
 
     #[inline(always)]
-    fn cost(&self, motion: [f32; 2]) -> Option<f32> {
+    pub(super) fn cost(&self, motion: [f32; 2]) -> Option<f32> {
         Some(spread(&self.differences(motion)?))
     }
 
     #[inline(always)]
-    fn descend(&self, first: &Plain<'_>, patch: &mut Patch) {
+    pub(super) fn descend(&self, first: &Plain<'_>, patch: &mut Patch) {
         let (s, x, y) = (self.s, self.corner[0] as isize, self.corner[1] as isize);
         let across = slopes(rows(s, first, x - 1, y), &rows(s, first, x + 1, y));
         let down = slopes(rows(s, first, x, y - 1), &rows(s, first, x, y + 1));
