@@ -21,7 +21,6 @@ pub(crate) use encode::Packed;
 pub(crate) use exact::decode_levels;
 pub use jpeg::decode_jpeg;
 pub use originals::keep_jpegs;
-#[allow(unused_imports)]
 pub(crate) use raster::{Samples, npy_header};
 
 /// A file format for pictures.
