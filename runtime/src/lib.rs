@@ -35,10 +35,13 @@
 //! }
 //! ```
 
+mod brokers;
 mod camera;
 mod export;
+mod faces;
 mod firmware;
 mod link;
+mod motion;
 mod nodes;
 mod preview;
 mod raster;
@@ -47,6 +50,7 @@ mod stereo;
 mod traffic;
 mod tune;
 
+pub mod connector;
 pub mod operators;
 pub mod payload;
 

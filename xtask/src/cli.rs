@@ -14,10 +14,11 @@ use lenslet_settings::Document;
 use crate::{
     bench,
     board::Board,
-    chores,
+    brokers, chores,
     compiler::{self, Format, Pipeline, Profile, Rejection},
+    console, deploy, faces,
     firmware::{self, Options},
-    label, link, outages, process, project, run, sources, speedup, tune, vm,
+    image, label, link, outages, package, process, project, run, sources, speedup, tune, vm,
 };
 
 const CONFIG: &str = "pipeline.toml";
@@ -69,6 +70,16 @@ enum Verb {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         flags: Vec<OsString>,
     },
+    #[command(flatten)]
+    Package(package::Command),
+    #[command(flatten)]
+    Deploy(deploy::Command),
+    #[command(flatten)]
+    Image(image::Command),
+    #[command(flatten)]
+    Console(console::Command),
+    #[command(flatten)]
+    Faces(faces::Command),
     /// Find the values that score best on recordings, and write them to a settings file
     Tune {
         /// The pipeline's TOML file
@@ -129,23 +140,41 @@ enum Trial {
     Planner,
     /// Install the tool from a git URL, delete the repository, then make a project and run it
     Install,
+    /// The page in headless Chromium, the metrics, and twenty viewers
+    Console,
+    /// A .deb and a tarball, installed away from the checkout
+    Package,
+    /// The road firmware on 64-bit ARM under emulation, beside this machine
+    Arm,
+    /// Good and bad updates, against an sshd on loopback
+    Deploy,
+    /// Images booted in virtual machines, and updated
+    Image,
+    /// A virtual machine that is killed during updates
+    Power,
+    /// Mosquitto on loopback, through outages
+    Mqtt,
+    /// RabbitMQ on loopback, with workers that are killed
+    Amqp,
+    /// Recognition, on a folder of labelled faces
+    Faces,
 }
 
 #[derive(Debug, Args)]
-struct Target {
+pub(crate) struct Target {
     /// The pipeline's TOML file
     #[arg(default_value = CONFIG)]
-    config: PathBuf,
+    pub(crate) config: PathBuf,
     /// A board's name, such as pi4, or its TOML file [default: this machine]
     #[arg(long, value_name = "NAME")]
-    board: Option<String>,
+    pub(crate) board: Option<String>,
     /// Plan with the costs in this file, which the firmware wrote for --stats
     #[arg(long, value_name = "FILE")]
-    profile: Option<PathBuf>,
+    pub(crate) profile: Option<PathBuf>,
 }
 
 impl Target {
-    fn compile(&self) -> Result<Pipeline> {
+    pub(crate) fn compile(&self) -> Result<Pipeline> {
         project::hand_over(&self.config)?;
         let board = self.board.as_deref().map_or_else(|| Ok(Board::this_machine()), Board::load)?;
         let pipeline = compiler::compile(&Document::read(&self.config)?, board)?;
@@ -218,8 +247,22 @@ impl Verb {
                 Trial::Link => outages::trial(quick),
                 Trial::Planner => speedup::trial(quick),
                 Trial::Install => project::trial(),
+                Trial::Console => console::trial(quick),
+                Trial::Package => package::trial(quick),
+                Trial::Arm => package::arm_trial(quick),
+                Trial::Deploy => deploy::trial(quick),
+                Trial::Image => image::trial(quick),
+                Trial::Power => image::power_trial(quick),
+                Trial::Mqtt => brokers::mqtt_trial(quick),
+                Trial::Amqp => brokers::amqp_trial(quick),
+                Trial::Faces => faces::trial(quick),
             },
             Self::Test { arguments } => chores::test(&arguments),
+            Self::Package(command) => command.run(),
+            Self::Deploy(command) => command.run(),
+            Self::Image(command) => command.run(),
+            Self::Console(command) => command.run(),
+            Self::Faces(command) => command.run(),
             Self::Link(command) => command.run(),
             Self::Label(command) => command.run(),
             Self::Bench(command) => command.run(),

@@ -2,13 +2,19 @@
 
 mod bench;
 pub mod board;
+mod brokers;
 mod chores;
 pub mod cli;
 pub mod compiler;
+mod console;
+mod deploy;
+mod faces;
 pub mod firmware;
+mod image;
 mod label;
 mod link;
 mod outages;
+mod package;
 mod process;
 pub mod project;
 mod run;

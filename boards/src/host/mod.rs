@@ -2,6 +2,7 @@
 
 mod allocator;
 mod logger;
+mod notify;
 mod platform;
 mod scheduling;
 mod signals;
@@ -10,6 +11,7 @@ mod watch;
 
 pub use allocator::{Allocator, allocations_in_lanes};
 pub use logger::start_logging;
+pub use notify::Supervisor;
 pub use platform::Host;
 pub use scheduling::Cpus;
 pub use signals::Signals;

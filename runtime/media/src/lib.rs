@@ -4,6 +4,8 @@ mod ffmpeg;
 mod picture;
 
 pub mod calibration;
+pub mod clips;
+pub mod faces;
 pub mod npy;
 pub mod read;
 pub mod write;

@@ -20,6 +20,9 @@ pub(super) struct Flags {
     /// List this machine's cameras, with their modes and controls, and exit
     #[arg(long)]
     pub(super) cameras: bool,
+    /// Check the flags and the settings, and exit; no input or output is opened
+    #[arg(long)]
+    pub(super) check: bool,
     /// Write results into this folder; without one they are discarded
     #[arg(long, value_name = "DIR")]
     pub(super) out: Option<String>,

@@ -2,6 +2,7 @@
 
 mod deployment;
 mod flags;
+mod heartbeat;
 mod layers;
 mod stats;
 
@@ -21,7 +22,7 @@ use lenslet_core::{Blueprint, Control, Error, Graph, Platform, Progress, Reason,
 use log::Level;
 
 pub(crate) use self::deployment::{Alone, Deployment};
-use self::{flags::Flags, stats::StatsFile};
+use self::{flags::Flags, heartbeat::Heartbeat, stats::StatsFile};
 use crate::screen;
 
 /// Runs `graph` as the command line says, until its inputs end or a signal stops it. Return the result from `main`:
@@ -54,13 +55,16 @@ fn run_with(graph: Graph, deployment: &mut dyn Deployment, flags: &Flags) -> Res
     let (mut config, run) = (Blueprint::try_from(graph)?, flags.run());
     deployment.declare(&mut config)?;
     let plan = deployment.plan(layers::apply(&config, flags)?, &run, cpus.count())?;
+    if flags.check {
+        return Ok(());
+    }
 
     let stats = flags.stats.as_deref().map(StatsFile::create).transpose()?;
     let (signals, platform) = (Signals::catch(&run.stop)?, Arc::new(Host) as Arc<dyn Platform>);
     let Started { lanes, mut control, progress, .. } = deployment.start(&plan, &run, cpus.count(), &platform)?;
     announce(&progress, flags);
 
-    let began = Instant::now();
+    let (began, mut heartbeat) = (Instant::now(), Heartbeat::begin(None));
     let reports = host::supervise(lanes, &cpus, &run.stop, || {
         if signals.ask_to_end() {
             run.stop.request();
@@ -68,6 +72,7 @@ fn run_with(graph: Graph, deployment: &mut dyn Deployment, flags: &Flags) -> Res
         if signals.ask_to_reload() {
             reload(&config, flags, &mut control);
         }
+        heartbeat.iter_mut().for_each(|heartbeat| heartbeat.tick(&progress));
         screen::show_progress(progress.iter().map(|source| source.given()).max().unwrap_or(0).into());
     });
     screen::finish();

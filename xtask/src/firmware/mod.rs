@@ -4,6 +4,7 @@
 //! after the first build an edit recompiles only the wiring.
 
 mod devices;
+mod manifest;
 mod package;
 
 use std::{
@@ -16,26 +17,7 @@ use anyhow::{Context, Result};
 
 pub use self::devices::{camera_lister, reads_device};
 pub(crate) use self::package::{Package, quoted};
-use crate::{
-    board::Board,
-    compiler::Pipeline,
-    process,
-    project::{self, Project},
-    sources, toolchain, tools,
-};
-
-/// Crates that handle no pixels and no tuples. Optimised for size, they also build sooner.
-const COLD: [&str; 9] = [
-    "clap_builder",
-    "console",
-    "indicatif",
-    "lenslet",
-    "lenslet-boards",
-    "lenslet-settings",
-    "toml",
-    "toml_parser",
-    "winnow",
-];
+use crate::{board::Board, compiler::Pipeline, process, project, sources, toolchain, tools};
 
 /// How to build.
 #[derive(Clone, Copy, Debug, Hash)]
@@ -62,13 +44,32 @@ pub fn build(pipeline: &Pipeline, options: Options) -> Result<PathBuf> {
 /// Builds a program of the Rust `main`. Each `origin` has a package of its own.
 pub fn build_source(name: &str, origin: &Path, main: &str, board: &Board, options: Options) -> Result<PathBuf> {
     sources::prepare()?;
-    let host = toolchain::host()?;
-    let target = board.target.as_ref().unwrap_or(&host);
-    let is_linux = target.contains("-linux-");
-    let cameras = options.cameras && is_linux;
+    let cameras =
+        options.cameras && board.target.as_ref().map_or(cfg!(target_os = "linux"), |target| target.contains("-linux-"));
     if cameras {
         tools::LIBCLANG.ensure()?;
     }
+    let (package, project) =
+        (Package::new(&home()?, "firmware", name, (path::absolute(origin)?, cameras)), project::hosted());
+    package
+        .write(main, &manifest::of_firmware(main, cameras, project), project)
+        .context("cannot write the firmware's package")?;
+    compile(package, board, options)
+}
+
+/// Builds the `main` of the crate in `boards/NAME` as a static program, and returns its path inside the build folder.
+pub fn build_servant(name: &str, board: &Board) -> Result<PathBuf> {
+    sources::prepare()?;
+    let main = format!("fn main() -> std::process::ExitCode {{\n    lenslet_{name}::main()\n}}\n");
+    let package = Package::new(&home()?, "box", name, ());
+    package.write(&main, &manifest::of_servant(name), None).context("cannot write a package")?;
+    compile(package, board, Options { cameras: false, must_be_static: true })
+}
+
+fn compile(package: Package, board: &Board, options: Options) -> Result<PathBuf> {
+    let host = toolchain::host()?;
+    let target = board.target.as_ref().unwrap_or(&host);
+    let is_linux = target.contains("-linux-");
     if is_linux && options.must_be_static && *target == host {
         tools::STATIC_LIBC.ensure()?;
     }
@@ -81,10 +82,7 @@ pub fn build_source(name: &str, origin: &Path, main: &str, board: &Board, option
     flags.extend(is_linux.then(|| "-Cforce-unwind-tables=no".into()));
     flags.extend(board.cpu.iter().map(|cpu| format!("-Ctarget-cpu={cpu}")));
 
-    let home = home()?;
-    let (builds, project) = (home.join("build"), project::hosted());
-    let package = Package::new(&home, "firmware", name, (path::absolute(origin)?, cameras));
-    package.write(main, &tables(cameras, project), project).context("cannot write the firmware's package")?;
+    let builds = home()?.join("build");
     let mut cargo = toolchain::cargo("rustc", target)?;
     cargo.arg("--release").arg("--manifest-path").arg(package.manifest()).arg("--target-dir").arg(&builds);
     if *target == host && libc_reads_packed_relocations() {
@@ -100,26 +98,6 @@ fn libc_reads_packed_relocations() -> bool {
     let version = process::answer(Command::new("getconf").arg("GNU_LIBC_VERSION")).unwrap_or_default();
     let minor = version.strip_prefix("glibc 2.").and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
     minor.is_some_and(|minor| minor >= 36)
-}
-
-/// The end of a firmware's manifest.
-fn tables(cameras: bool, project: Option<&Project>) -> String {
-    let (runtime, own) =
-        (quoted(&crate::checkout().join("runtime")), project.map_or(String::new(), Project::dependency));
-    let features = if cameras { r#""v4l2""# } else { "" };
-    let small: String = COLD.iter().map(|name| format!("{name}.opt-level = \"s\"\n")).collect();
-    format!(
-        r#"[dependencies]
-lenslet = {{ path = {runtime}, features = [{features}] }}
-{own}
-[profile.release]
-panic = "abort"
-strip = true
-codegen-units = 1
-
-[profile.release.package]
-{small}"#
-    )
 }
 
 /// Where firmware is built.

@@ -44,6 +44,8 @@ impl Pulse {
 /// How far a source has come.
 #[derive(Debug)]
 pub struct Progress {
+    /// Its operator.
+    pub name: String,
     /// About how many tuples it will give.
     pub length: Option<u64>,
     /// Whether it keeps to the clock.
@@ -52,8 +54,8 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub(super) fn new(length: Option<u64>, live: bool) -> Self {
-        Self { length, live, given: AtomicU32::new(0) }
+    pub(super) fn new(name: String, length: Option<u64>, live: bool) -> Self {
+        Self { name, length, live, given: AtomicU32::new(0) }
     }
 
     pub(super) fn set(&self, given: u64) {

@@ -117,7 +117,8 @@ impl<'a> Staff<'a> {
     fn feed(&mut self, index: usize, source: Box<dyn Read>, live: bool) -> Feed {
         let limit = self.run.frames;
         let place = self.sources.iter().position(|(source, _)| *source == index).expect("it is a source");
-        let progress = Arc::new(Progress::new(source.length().into_iter().chain(limit).min(), live));
+        let name = self.plan.blueprint.nodes[index].operator.clone();
+        let progress = Arc::new(Progress::new(name, source.length().into_iter().chain(limit).min(), live));
         self.progress.push(progress.clone());
         Feed {
             source,

@@ -73,10 +73,13 @@ macro_rules! each {
 }
 
 // After the macros, which they use.
+mod brokers;
 mod components;
+mod faces;
 mod flow;
 mod foreground;
 mod link;
+mod motion;
 mod raster;
 mod stereo;
 mod superpixels;
@@ -110,12 +113,20 @@ pub(super) fn catalogue() -> Vec<Entry> {
         entry!(sink Announce),
         entry!(sink Preview),
     ];
-    entries.extend(
-        [superpixels::entries, foreground::entries, components::entries, traffic::entries]
-            .iter()
-            .flat_map(|family| family()),
-    );
-    entries.extend([stereo::entries, flow::entries, raster::entries, link::entries].iter().flat_map(|family| family()));
+    let families = [
+        superpixels::entries,
+        foreground::entries,
+        components::entries,
+        motion::entries,
+        traffic::entries,
+        faces::entries,
+        stereo::entries,
+        flow::entries,
+        raster::entries,
+        link::entries,
+        brokers::entries,
+    ];
+    entries.extend(families.iter().flat_map(|family| family()));
     entries.extend(each!(sink Pictures: Frame, Mask, Labels, WideLabels, Floats, Disparity, Flow));
     entries.extend(each!(sink JsonLines: u64, f64, List<Segment>, List<Line>, List<Pair>, List<Blob>, Regions));
     entries.extend(each!(sink JsonLines: Window<u64>, Window<f64>, Window<List<Blob>>, Window<Regions>));

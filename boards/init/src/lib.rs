@@ -1,0 +1,1 @@
+//! Internal to Lenslet: the first process of an image.

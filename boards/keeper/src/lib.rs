@@ -1,0 +1,1 @@
+//! Internal to Lenslet: the slots of a box, and the trial of new firmware.

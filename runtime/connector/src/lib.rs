@@ -1,0 +1,1 @@
+//! Internal to Lenslet: what all brokers have in common.

@@ -1,0 +1,1 @@
+//! Internal to Lenslet: the page and the HTTP API of a running firmware.

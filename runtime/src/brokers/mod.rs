@@ -1,0 +1,5 @@
+//! The functions for brokers.
+
+pub(crate) mod operators {}
+
+pub(crate) mod payload {}

@@ -1,0 +1,1 @@
+//! Joining a pipeline to a broker.

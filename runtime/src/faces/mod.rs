@@ -1,0 +1,5 @@
+//! The functions for faces.
+
+pub(crate) mod operators {}
+
+pub(crate) mod payload {}

@@ -1,0 +1,40 @@
+//! What a service manager, or the keeper of a box's slots, hears from the firmware.
+//!
+//! It is sent by the thread that watches the lanes. So it goes on while a camera is missing, and ends when an
+//! operator hangs.
+
+use std::{
+    net::SocketAddr,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use lenslet_boards::host::Supervisor;
+use lenslet_core::Progress;
+
+const INTERVAL: Duration = Duration::from_secs(1);
+
+pub(super) struct Heartbeat {
+    supervisor: Supervisor,
+    last: Instant,
+}
+
+impl Heartbeat {
+    /// Says that the firmware is ready, if anything listens.
+    pub(super) fn begin(console: Option<SocketAddr>) -> Option<Self> {
+        let supervisor = Supervisor::find()?;
+        let console = console.map_or(String::new(), |address| format!("X_LENSLET_CONSOLE={address}\n"));
+        supervisor.tell(&format!("READY=1\n{console}"));
+        Some(Self { supervisor, last: Instant::now() })
+    }
+
+    pub(super) fn tick(&mut self, sources: &[Arc<Progress>]) {
+        if self.last.elapsed() < INTERVAL {
+            return;
+        }
+        self.last = Instant::now();
+        let counts: Vec<_> = sources.iter().map(|source| format!("{}:{}", source.name, source.given())).collect();
+        let counts = counts.join(",");
+        self.supervisor.tell(&format!("WATCHDOG=1\nSTATUS=frames from {counts}\nX_LENSLET_FRAMES={counts}\n"));
+    }
+}

@@ -1,0 +1,1 @@
+//! Internal to Lenslet: calling a web address.

@@ -1,0 +1,7 @@
+//! The functions for brokers.
+
+use super::Entry;
+
+pub(super) fn entries() -> Vec<Entry> {
+    Vec::new()
+}

@@ -1,0 +1,14 @@
+//! Updating boxes over ssh.
+
+#[derive(Debug, clap::Subcommand)]
+pub(crate) enum Command {}
+
+impl Command {
+    pub(crate) fn run(self) -> anyhow::Result<()> {
+        match self {}
+    }
+}
+
+pub(crate) fn trial(_quick: bool) -> anyhow::Result<()> {
+    anyhow::bail!("this trial does not exist")
+}

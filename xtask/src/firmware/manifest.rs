@@ -1,0 +1,57 @@
+//! The tables that end a generated package's manifest.
+
+use super::quoted;
+use crate::project::Project;
+
+/// Crates that handle no pixels and no tuples. Optimised for size, they also build sooner.
+const COLD: [&str; 9] = [
+    "clap_builder",
+    "console",
+    "indicatif",
+    "lenslet",
+    "lenslet-boards",
+    "lenslet-settings",
+    "toml",
+    "toml_parser",
+    "winnow",
+];
+
+/// How the types that need a client begin, and the facade's feature that builds it.
+const CLIENTS: [(&str, &str); 3] = [("Amqp", "amqp"), ("Mqtt", "mqtt"), ("Webhook", "webhook")];
+
+/// For a firmware whose Rust is `main`.
+pub(super) fn of_firmware(main: &str, cameras: bool, project: Option<&Project>) -> String {
+    let (runtime, own) =
+        (quoted(&crate::checkout().join("runtime")), project.map_or(String::new(), Project::dependency));
+    let clients = CLIENTS.iter().filter(|(start, _)| main.contains(&format!("<{start}"))).map(|&(_, feature)| feature);
+    let features: Vec<_> = clients.chain(cameras.then_some("v4l2")).collect();
+    let small: String = COLD.iter().map(|name| format!("{name}.opt-level = \"s\"\n")).collect();
+    format!(
+        r#"[dependencies]
+lenslet = {{ path = {runtime}, features = {features:?} }}
+{own}
+[profile.release]
+panic = "abort"
+strip = true
+codegen-units = 1
+
+[profile.release.package]
+{small}"#
+    )
+}
+
+/// For a program that serves firmware on a box, and is made of the crate in `boards/NAME`.
+pub(super) fn of_servant(name: &str) -> String {
+    let folder = quoted(&crate::checkout().join("boards").join(name));
+    format!(
+        r#"[dependencies]
+lenslet-{name} = {{ path = {folder} }}
+
+[profile.release]
+opt-level = "s"
+panic = "abort"
+strip = true
+codegen-units = 1
+"#
+    )
+}
