@@ -4,31 +4,41 @@ use std::time::Duration;
 
 use lenslet_core::{Error, Place};
 
-/// The CPUs of a run. A plan's core `n` is the `n`th of them, counting round.
+/// The CPUs of a run. A plan's core `n` is the `n`th of the fast ones, counting round.
 #[derive(Clone, Debug)]
 pub struct Cpus {
     numbers: Vec<usize>,
+    /// No main lane runs on these, since it would set the pace of all.
+    slow: Vec<usize>,
     must_pin: bool,
 }
 
 impl Cpus {
     /// Keeps the calling thread, and all that it starts, on the `wanted` CPUs, or else takes all that it may use.
+    /// All that are `wanted` count as fast.
     /// With `must_pin`, a refusal by the system is an error and not a warning.
     pub fn claim(wanted: Option<&[usize]>, must_pin: bool) -> Result<Self, Error> {
         let allowed = system::allowed();
         let Some(wanted) = wanted.filter(|wanted| !wanted.is_empty()) else {
-            return Ok(Self { numbers: allowed, must_pin });
+            return Ok(Self::by_speed(&allowed, capacity, must_pin));
         };
         if let Some(missing) = wanted.iter().find(|cpu| !allowed.contains(cpu)) {
             let allowed: Vec<_> = allowed.iter().map(usize::to_string).collect();
             return Err(Error::input(format!("there is no CPU {missing} to use; choose from {}", allowed.join(","))));
         }
-        let cpus = Self { numbers: wanted.into(), must_pin };
+        let cpus = Self { numbers: wanted.into(), slow: Vec::new(), must_pin };
         cpus.pin(wanted)?;
         Ok(cpus)
     }
 
-    /// How many there are.
+    /// A CPU is slow if it has under two thirds of the greatest capacity.
+    fn by_speed(allowed: &[usize], capacity: impl Fn(usize) -> Option<usize>, must_pin: bool) -> Self {
+        let greatest = allowed.iter().filter_map(|&cpu| capacity(cpu)).max().unwrap_or(0);
+        let (slow, numbers) = allowed.iter().partition(|&&cpu| capacity(cpu).is_some_and(|own| 3 * own < 2 * greatest));
+        Self { numbers, slow, must_pin }
+    }
+
+    /// How many fast ones there are.
     pub fn count(&self) -> usize {
         self.numbers.len()
     }
@@ -40,10 +50,18 @@ impl Cpus {
         {
             log::warn!("cannot lower the priority of background work, so it may delay the rest: {error}");
         }
-        match place {
-            Place::Main(core) | Place::Background(core) => self.pin(&self.numbers[core..=core]),
-            Place::Thread => thread_core.map_or(Ok(()), |core| self.pin(&self.numbers[core..=core])),
-        }
+        self.of(place, thread_core).map_or(Ok(()), |cpus| self.pin(&cpus))
+    }
+
+    /// Where a thread may run, unless that is anywhere.
+    fn of(&self, place: Place, thread_core: Option<usize>) -> Option<Vec<usize>> {
+        let (core, others) = match place {
+            Place::Main(core) => (core, &[][..]),
+            // The kernel leaves it on its own core while that has time, and else moves it to a slow one.
+            Place::Background(core) => (core, &self.slow[..]),
+            Place::Thread => (thread_core?, &[][..]),
+        };
+        Some([&self.numbers[core..=core], others].concat())
     }
 
     fn pin(&self, cpus: &[usize]) -> Result<(), Error> {
@@ -74,6 +92,11 @@ impl Task {
         let figures = std::fs::read_to_string(format!("/proc/self/task/{}/schedstat", self.0?)).ok()?;
         figures.split(' ').nth(1)?.parse().ok().map(Duration::from_nanos)
     }
+}
+
+/// A CPU's speed, out of 1024 for the machine's fastest, where the system tells.
+fn capacity(cpu: usize) -> Option<usize> {
+    std::fs::read_to_string(format!("/sys/devices/system/cpu/cpu{cpu}/cpu_capacity")).ok()?.trim_ascii().parse().ok()
 }
 
 fn every_cpu() -> Vec<usize> {
@@ -129,5 +152,33 @@ mod system {
 
     pub(super) fn thread_id() -> Option<i32> {
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Four Cortex-A55s, and two pairs of A76s that are clocked a little apart.
+    const RK3588: [usize; 8] = [414, 414, 414, 414, 1024, 1024, 1002, 1002];
+
+    fn rk3588(allowed: &[usize]) -> Cpus {
+        Cpus::by_speed(allowed, |cpu| Some(RK3588[cpu]), false)
+    }
+
+    #[test]
+    fn main_lanes_get_the_fast_cores_and_background_work_the_slow_ones_too() {
+        let cpus = rk3588(&[0, 1, 2, 3, 4, 5, 6, 7]);
+        let mains: Vec<_> = (0..cpus.count()).flat_map(|core| cpus.of(Place::Main(core), None).unwrap()).collect();
+        assert_eq!(mains, [4, 5, 6, 7]);
+        assert_eq!(cpus.of(Place::Background(1), None), Some(vec![5, 0, 1, 2, 3]));
+        assert_eq!((cpus.of(Place::Thread, Some(2)), cpus.of(Place::Thread, None)), (Some(vec![6]), None));
+    }
+
+    #[test]
+    fn cores_that_are_alike_or_of_unknown_speed_are_all_fast() {
+        for cpus in [rk3588(&[1, 2]), Cpus::by_speed(&[1, 2], |_| None, false)] {
+            assert_eq!((cpus.count(), cpus.of(Place::Background(1), None)), (2, Some(vec![2])));
+        }
     }
 }
