@@ -13,7 +13,7 @@ use lenslet_settings::Document;
 
 use crate::{
     bench,
-    board::Board,
+    board::{self, Board},
     brokers, chores,
     compiler::{self, Format, Pipeline, Profile, Rejection},
     console, deploy, faces,
@@ -57,7 +57,12 @@ enum Verb {
         /// Leave out camera support, which needs libclang to build
         #[arg(long)]
         no_cameras: bool,
+        /// Link to the box's shared libraries, as a vendor's library may need
+        #[arg(long)]
+        dynamic: bool,
     },
+    /// List the boards that --board can name
+    Boards,
     /// Build a config for this machine, and run it
     Run {
         /// Plan with the costs in this file, which the firmware wrote for --stats
@@ -220,8 +225,10 @@ impl Verb {
             }
             Self::Operators => project::hand_over(Path::new(".")).and_then(|()| print(&compiler::reference())),
             Self::Schema => project::hand_over(Path::new(".")).and_then(|()| print(&compiler::schema())),
-            Self::Build { target, out, no_cameras } => {
-                let pipeline = target.compile()?;
+            Self::Boards => print(&board::listing()?),
+            Self::Build { target, out, no_cameras, dynamic } => {
+                let mut pipeline = target.compile()?;
+                pipeline.board.dynamic |= dynamic;
                 for (name, built) in
                     firmware::build_each(&pipeline, Options { cameras: !no_cameras, must_be_static: true })?
                 {

@@ -24,7 +24,7 @@ use crate::{board::Board, compiler::Pipeline, process, project, sources, toolcha
 pub struct Options {
     /// With V4L2 capture, where the board runs Linux.
     pub cameras: bool,
-    /// Without this, a machine that cannot link statically links as it can.
+    /// Without this, a machine that cannot link statically links as it can. A board that is `dynamic` overrides it.
     pub must_be_static: bool,
 }
 
@@ -41,7 +41,7 @@ pub fn build(pipeline: &Pipeline, options: Options) -> Result<PathBuf> {
     build_source(&pipeline.name, &pipeline.config, &pipeline.rust(), &pipeline.board, options)
 }
 
-/// Builds a program of the Rust `main`. Each `origin` has a package of its own.
+/// Builds a program of the Rust `main`. Each `origin` has a package of its own for each board.
 pub fn build_source(name: &str, origin: &Path, main: &str, board: &Board, options: Options) -> Result<PathBuf> {
     sources::prepare()?;
     let cameras =
@@ -49,8 +49,8 @@ pub fn build_source(name: &str, origin: &Path, main: &str, board: &Board, option
     if cameras {
         tools::LIBCLANG.ensure()?;
     }
-    let (package, project) =
-        (Package::new(&home()?, "firmware", name, (path::absolute(origin)?, cameras)), project::hosted());
+    let identity = (path::absolute(origin)?, cameras, &board.name, board.dynamic);
+    let (package, project) = (Package::new(&home()?, "firmware", name, identity), project::hosted());
     package
         .write(main, &manifest::of_firmware(main, cameras, project), project)
         .context("cannot write the firmware's package")?;
@@ -61,31 +61,32 @@ pub fn build_source(name: &str, origin: &Path, main: &str, board: &Board, option
 pub fn build_servant(name: &str, board: &Board) -> Result<PathBuf> {
     sources::prepare()?;
     let main = format!("fn main() -> std::process::ExitCode {{\n    lenslet_{name}::main()\n}}\n");
-    let package = Package::new(&home()?, "box", name, ());
+    let package = Package::new(&home()?, "box", name, &board.name);
     package.write(&main, &manifest::of_servant(name), None).context("cannot write a package")?;
-    compile(package, board, Options { cameras: false, must_be_static: true })
+    compile(package, &Board { dynamic: false, ..board.clone() }, Options { cameras: false, must_be_static: true })
 }
 
 fn compile(package: Package, board: &Board, options: Options) -> Result<PathBuf> {
     let host = toolchain::host()?;
     let target = board.target.as_ref().unwrap_or(&host);
     let is_linux = target.contains("-linux-");
-    if is_linux && options.must_be_static && *target == host {
+    if is_linux && !board.dynamic && options.must_be_static && *target == host {
         tools::STATIC_LIBC.ensure()?;
     }
 
     let mut flags: Vec<_> = env::var("RUSTFLAGS").unwrap_or_default().split_whitespace().map(String::from).collect();
-    if is_linux && (*target != host || (tools::STATIC_LIBC.is_present)()) {
+    if is_linux && !board.dynamic && (*target != host || (tools::STATIC_LIBC.is_present)()) {
         flags.push("-Ctarget-feature=+crt-static".into());
     }
     // A panic aborts, and a stripped program could name no frames of a backtrace.
     flags.extend(is_linux.then(|| "-Cforce-unwind-tables=no".into()));
-    flags.extend(board.cpu.iter().map(|cpu| format!("-Ctarget-cpu={cpu}")));
+    flags.extend(board.cpu_flags());
 
     let builds = home()?.join("build");
     let mut cargo = toolchain::cargo("rustc", target)?;
     cargo.arg("--release").arg("--manifest-path").arg(package.manifest()).arg("--target-dir").arg(&builds);
-    if *target == host && libc_reads_packed_relocations() {
+    // A dynamic program meets the box's libc, whose age is unknown. A static one for ARM has no relocations to pack.
+    if *target == host && !board.dynamic && libc_reads_packed_relocations() {
         cargo.args(["--", "-Clink-arg=-Wl,-z,pack-relative-relocs"]);
     }
     // Standard output may be the firmware's stream.

@@ -1,5 +1,7 @@
 //! Packages for a box.
 
+pub(crate) mod unit;
+
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {}
 
