@@ -1,8 +1,8 @@
 //! The step from a source's own pictures to the frames that operators work on.
 
-use alloc::string::String;
+use alloc::{string::String, vec::Vec};
 
-use lenslet_core::{About, Context, Map, Needs, Outcome, Shape, Value, Values};
+use lenslet_core::{About, Context, Figure, Map, Needs, Outcome, Shape, Value, Values};
 use lenslet_kernels::{
     Size,
     convert::{self, Format, Orientation, Picture},
@@ -13,6 +13,7 @@ use crate::{
     simd,
 };
 
+mod privacy;
 #[cfg(test)]
 mod tests;
 
@@ -29,8 +30,11 @@ const FLIP: Value<String> = Value::choice(
     "Mirrors the turned picture; horizontal exchanges left and right",
 );
 const COLOUR: Value<bool> = Value::flag("colour", true, "Keeps the colours; without them frames are grey");
+const PRIVACY: Value<Vec<Figure>> =
+    Value::polygons("privacy", "Areas of the frame that are black before anything sees it; set `crop` and turns first");
 
-/// Crops, scales down, turns and mirrors a source's picture, and decodes its colours. A grey input stays grey.
+/// Crops, scales down, turns and mirrors a source's picture, decodes its colours, and blacks out what is private. A grey
+/// input stays grey.
 #[derive(Debug)]
 pub struct Convert;
 
@@ -38,7 +42,7 @@ impl Map for Convert {
     type Input<'a> = &'a RawFrame;
     type Output = Frame;
     const ABOUT: About = About::new("convert", "Crops, scales down and turns a source's picture, in colour or grey")
-        .values(&[SIZE.spec(), CROP.spec(), ROTATE.spec(), FLIP.spec(), COLOUR.spec()]);
+        .values(&[SIZE.spec(), CROP.spec(), ROTATE.spec(), FLIP.spec(), COLOUR.spec(), PRIVACY.spec()]);
 
     fn needs(values: &Values, inputs: &[Shape]) -> Needs {
         let (input, [width, height]) = (bound(inputs[0]), values.get(&SIZE));
@@ -60,13 +64,18 @@ impl Map for Convert {
         let orientation = orientation(cx.get(&ROTATE), cx.get(&FLIP));
         let [width, height] = cx.get(&SIZE);
         let size = orientation.size(picture.size()).shrunk_to(Size::new(width, height));
-        if cx.get(&COLOUR) && format != Format::Grey {
+        let (in_colour, masks) = (cx.get(&COLOUR) && format != Format::Grey, cx.get(&PRIVACY));
+        if in_colour {
             convert::to_rgb(simd(), picture, orientation, frame.write_rgb(size), cx.scratch());
         } else {
             convert::to_grey(simd(), picture, orientation, frame.write_grey(size), cx.scratch());
         }
         let keeps_colours = cx.get(&COLOUR) || format == Format::Grey;
-        if keeps_colours && size == raw.layout().size && orientation == Orientation::UPRIGHT {
+        if !masks.is_empty() && in_colour {
+            privacy::hide(masks, &mut frame.write_rgb(size).planes_mut());
+        } else if !masks.is_empty() {
+            privacy::hide(masks, &mut [frame.write_grey(size)]);
+        } else if keeps_colours && size == raw.layout().size && orientation == Orientation::UPRIGHT {
             frame.jpeg.clone_from(&raw.jpeg);
         }
         Outcome::Ready
