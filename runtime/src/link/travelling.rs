@@ -39,4 +39,6 @@ types! {
     BandU8 = raster::Band<u8>;
     BandU16 = raster::Band<u16>;
     BandF32 = raster::Band<f32>;
+    Motion = payload::Motion;
+    MotionEvent = payload::MotionEvent;
 }

@@ -1,6 +1,7 @@
 //! Pictures for people.
 
 mod canvas;
+mod motion;
 mod overlay;
 mod polygon;
 mod stages;
@@ -8,6 +9,7 @@ mod stages;
 mod tests;
 mod traffic;
 
+pub use motion::DrawMotion;
 pub use overlay::Overlay;
 pub(crate) use polygon::polygon_holds;
 pub use polygon::polygon_spans;

@@ -43,7 +43,9 @@ static BUILT_IN: LazyLock<Vec<Traveller>> = LazyLock::new(|| {
         Tally,
         BandU8,
         BandU16,
-        BandF32
+        BandF32,
+        Motion,
+        MotionEvent
     )
 });
 

@@ -1,7 +1,11 @@
 //! The functions for motion events and clips.
 
-use super::Entry;
+use lenslet::{operators::*, payload::*};
+
+use super::{Entry, Function};
 
 pub(super) fn entries() -> Vec<Entry> {
-    Vec::new()
+    let mut entries = vec![entry!(reduce DetectMotion), entry!(reduce MotionEvents), entry!(map DrawMotion)];
+    entries.extend(each!(sink JsonLines: Motion, MotionEvent));
+    entries
 }
