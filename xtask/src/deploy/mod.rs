@@ -1,5 +1,8 @@
 //! Updating boxes over ssh.
 
+pub(crate) mod ssh;
+pub(crate) mod sshd;
+
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {}
 
@@ -10,5 +13,10 @@ impl Command {
 }
 
 pub(crate) fn trial(_quick: bool) -> anyhow::Result<()> {
-    anyhow::bail!("this trial does not exist")
+    let folder = tempfile::tempdir()?;
+    let sshd = sshd::Sshd::start(folder.path())?;
+    let ssh = ssh::Ssh::connect(sshd::Sshd::HOST, &sshd.options())?;
+    anyhow::ensure!(ssh.run_with("cat", b"it's")? == "it's");
+    println!("{}", crate::firmware::build_servant("keeper", &crate::board::Board::this_machine())?.display());
+    Ok(())
 }

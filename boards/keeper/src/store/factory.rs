@@ -1,0 +1,36 @@
+//! The firmware that came with an image: the first to run, and the last resort.
+
+use std::io::{self, Read};
+
+use super::{Slot, Store};
+use crate::{
+    disk::Disk,
+    protocol::{Content, DEPLOYED, FIRMWARE, Manifest, SETTINGS, VERSION},
+};
+
+const ID: &str = "factory";
+
+impl<D: Disk> Store<D> {
+    /// Copies it into a slot, where its settings can be saved. On a disk that takes no copy, it runs where it is.
+    pub(super) fn factory_slot(&self) -> Option<Slot> {
+        let factory = self.factory.as_ref()?;
+        let firmware = self.disk.open(&factory.join(FIRMWARE)).and_then(Content::read).ok()?;
+        let settings = self.disk.text(&factory.join(SETTINGS)).unwrap_or_default();
+        let name = self.disk.text(&factory.join("name")).map_or(FIRMWARE.into(), |name| name.trim().into());
+        let files = [(FIRMWARE.into(), firmware)].into();
+        let in_place = Manifest { version: VERSION, id: ID.into(), name, wiring: String::new(), files };
+
+        let mut manifest = in_place.clone();
+        manifest.files.extend([SETTINGS, DEPLOYED].map(|name| (name.into(), Content::of(settings.as_bytes()))));
+        let open = |name: &str| -> io::Result<Box<dyn Read>> {
+            match name {
+                FIRMWARE => self.disk.open(&factory.join(FIRMWARE)),
+                _ => Ok(Box::new(io::Cursor::new(settings.clone()))),
+            }
+        };
+        // An earlier copy can only be a damaged one.
+        drop(self.disk.remove(&self.root.join("slots").join(ID)));
+        let copy = self.stage(&manifest, open).and_then(|slot| self.accept(&slot, None).map(|()| slot));
+        Some(copy.unwrap_or_else(|_| Slot { folder: factory.clone(), manifest: in_place }))
+    }
+}
