@@ -1,14 +1,22 @@
 //! Clients of the console.
 
+mod client;
+mod table;
+mod top;
+mod trial;
+
+pub(crate) use self::trial::trial;
+
 #[derive(Debug, clap::Subcommand)]
-pub(crate) enum Command {}
+pub(crate) enum Command {
+    /// Show a running box's operators by lane, with their rates, times and drops
+    Top(top::Top),
+}
 
 impl Command {
     pub(crate) fn run(self) -> anyhow::Result<()> {
-        match self {}
+        match self {
+            Self::Top(top) => top.run(),
+        }
     }
-}
-
-pub(crate) fn trial(_quick: bool) -> anyhow::Result<()> {
-    anyhow::bail!("this trial does not exist")
 }
