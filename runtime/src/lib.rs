@@ -59,7 +59,7 @@ pub use lenslet_boards::host::Allocator;
 pub use lenslet_core::{
     About, Binding, Context, Error, Figure, Filter, Graph, Header, Held, Input, Inputs, Knob, Map, Needs, Operator,
     Outcome, Pace, Partition, Payload, Reading, Reduce, Run, Setting, Setup, Shape, Sink, Source, Stop, Stream,
-    Streams, Value, Values,
+    Streams, Value, Values, View,
 };
 pub use lenslet_operators::wire::{Field, Wire};
 pub use nodes::Nodes;

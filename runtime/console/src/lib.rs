@@ -1,1 +1,135 @@
-//! Internal to Lenslet: the page and the HTTP API of a running firmware.
+//! Internal to Lenslet: the page and the HTTP API of a running firmware. `docs/http.md` describes the routes.
+//!
+//! Each client has a thread of low priority, and none shares a lock with a lane. While nobody looks, one thread reads
+//! a few counters each second, and nothing else runs.
+
+mod access;
+mod clip;
+mod figures;
+mod graph;
+mod http;
+mod json;
+mod limits;
+mod metrics;
+mod routes;
+mod streams;
+mod values;
+
+use std::{
+    io,
+    net::{Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs},
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    thread,
+};
+
+use lenslet_core::{Error, Insight, Plan};
+use lenslet_settings::Live;
+
+pub use crate::access::Access;
+use crate::{figures::Figures, routes::Site, streams::Streams};
+
+/// Where the console listens unless it is told.
+pub const DEFAULT_PORT: u16 = 8650;
+/// Several firmwares on one box take the ports after it.
+const DEFAULT_PORTS: u16 = 16;
+
+/// A port that is claimed, and not yet served.
+pub struct Console {
+    listener: TcpListener,
+    address: SocketAddr,
+    access: Access,
+}
+
+/// The run that a console shows.
+pub struct Subject<'a> {
+    /// The firmware's.
+    pub name: &'a str,
+    /// Its graph.
+    pub plan: &'a Plan,
+    /// Its figures and probes.
+    pub insight: Insight,
+    /// Its values.
+    pub live: Arc<Mutex<Live>>,
+    /// The folder that has its clips.
+    pub out: Option<PathBuf>,
+}
+
+/// The address that `text` names, if `access` allows it: `HOST:PORT`, a host alone, or a port on loopback.
+pub fn address(text: &str, access: &Access) -> Result<SocketAddr, Error> {
+    let found = match text.parse::<u16>() {
+        Ok(port) => Some((Ipv4Addr::LOCALHOST, port).into()),
+        Err(_) => {
+            let found =
+                text.to_socket_addrs().or_else(|_| (text.trim_matches(['[', ']']), DEFAULT_PORT).to_socket_addrs());
+            found.ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6))
+        }
+    };
+    // The resolver reads a number that is too large for a port as an address.
+    let address = found.filter(|_| text.parse::<u16>().is_ok() || text.parse::<u64>().is_err()).ok_or_else(|| {
+        Error::input(format!("`{text}` is no address; give a port, HOST:PORT such as 0.0.0.0:{DEFAULT_PORT}, or `off`"))
+    })?;
+    if !address.ip().is_loopback() && !access.needs_token() {
+        let remedy =
+            "put a token in LENSLET_TOKEN or in the file of --token-file, or stay on loopback and use `ssh -L`";
+        return Err(Error::input(format!("anyone who reaches {address} could watch and change this box; {remedy}")));
+    }
+    Ok(address)
+}
+
+impl Console {
+    /// Claims `address`.
+    pub fn bind(address: SocketAddr, access: Access) -> Result<Self, Error> {
+        Self::try_bind(address, &access).map_err(|error| {
+            Error::input(format!("cannot listen on {address}: {error}; give another address or port, or `off`"))
+        })
+    }
+
+    /// Claims the default port, or with a warning one of the next. A box must run even if it gets none.
+    pub fn bind_default(access: &Access) -> Option<Self> {
+        let ports = DEFAULT_PORT..DEFAULT_PORT + DEFAULT_PORTS;
+        let console =
+            ports.into_iter().find_map(|port| Self::try_bind((Ipv4Addr::LOCALHOST, port).into(), access).ok());
+        match console.as_ref().map(|console| console.address.port()) {
+            Some(DEFAULT_PORT) => {}
+            Some(port) => log::warn!("port {DEFAULT_PORT} is busy, so the console takes {port}; --listen chooses one"),
+            None => log::warn!("port {DEFAULT_PORT} is busy, so there is no console; --listen chooses another"),
+        }
+        console
+    }
+
+    fn try_bind(address: SocketAddr, access: &Access) -> io::Result<Self> {
+        let listener = TcpListener::bind(address)?;
+        Ok(Self { address: listener.local_addr()?, listener, access: access.clone() })
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Serves `subject` until the process ends.
+    pub fn serve(self, Subject { name, plan, mut insight, live, out }: Subject<'_>) -> Result<(), Error> {
+        let probes = std::mem::take(&mut insight.probes);
+        let (streams, figures) = (Streams::new(plan, probes), Figures::new(plan, insight));
+        let graph = graph::describe(name, plan, &figures, &streams);
+        let site = Arc::new(Site { access: self.access, graph, streams, figures: Mutex::new(figures), live, out });
+        let (sampled, listener) = (site.clone(), self.listener);
+        let sample = move || {
+            loop {
+                thread::sleep(figures::INTERVAL);
+                lock(&sampled.figures).sample();
+                sampled.streams.tidy();
+            }
+        };
+        let accept = move || http::serve(&listener, Arc::new(move |request| site.answer(request)));
+        let thread = || thread::Builder::new().name("console".into());
+        let spawned = thread().spawn(sample).and_then(|_| thread().spawn(accept));
+        spawned.map(drop).map_err(|error| Error::failed(format!("cannot start the console's threads: {error}")))
+    }
+}
+
+/// A panic ends the process, so nothing is ever left half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -17,10 +17,11 @@ mod stats;
 mod sync;
 mod tuple;
 mod value;
+mod view;
 
 pub use engine::{
-    Arrival, Border, Control, Export, Gauge, Import, Incoming, Lane, Outgoing, Platform, Progress, Pulse, Started,
-    Turn, Waybill, start, start_within,
+    Arrival, Border, Control, Dial, DialReading, DropDial, Export, Gauge, Import, Incoming, Insight, Lane, Look,
+    Outgoing, Platform, Probe, Progress, Pulse, Started, SteeredDial, Turn, Waybill, start, start_within,
 };
 pub use error::Error;
 pub use graph::{
@@ -29,10 +30,11 @@ pub use graph::{
 };
 pub use operator::{
     About, Context, Filter, Ground, Held, Input, Inputs, Knob, MAX_KNOBS, Map, Needs, Outcome, Pace, Partition,
-    Reading, Reduce, Rounds, Run, Setup, Sink, Source, Stop,
+    Reading, Reduce, Rounds, Run, Setup, Sink, Source, Stop, Watched,
 };
 pub use payload::{Payload, PayloadType, Shape};
 pub use stats::{Drops, OperatorReport, Reason, Report, Summary};
 pub use sync::Parker;
 pub use tuple::Header;
 pub use value::{Binding, Domain, Figure, FromSetting, MAX_FIGURES, Setting, Value, ValueError, ValueSpec, Values};
+pub use view::{PictureView, View};

@@ -3,7 +3,7 @@
 use alloc::sync::Arc;
 use core::any::{Any, TypeId};
 
-use crate::{Inputs, tuple::Handle};
+use crate::{Inputs, View, tuple::Handle};
 
 /// The most that one payload of a stream holds. Memory is sized from it; a payload carries its real size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,6 +50,9 @@ pub trait Payload: Any + Send + Sync {
     /// The name in messages and in the reference.
     const NAME: &'static str;
 
+    /// How the console shows it. For a type that implements serde's `Serialize`, write `View::json::<Self>()`.
+    const VIEW: View = View::NONE;
+
     /// A payload with all the memory that it needs for `shape`.
     fn with_shape(shape: Shape) -> Self;
 
@@ -59,6 +62,7 @@ pub trait Payload: Any + Send + Sync {
 
 impl Payload for u64 {
     const NAME: &'static str = "count";
+    const VIEW: View = View::json::<Self>();
 
     fn with_shape(_: Shape) -> Self {
         0
@@ -71,6 +75,7 @@ impl Payload for u64 {
 
 impl Payload for f64 {
     const NAME: &'static str = "number";
+    const VIEW: View = View::json::<Self>();
 
     fn with_shape(_: Shape) -> Self {
         0.0
@@ -86,6 +91,8 @@ impl Payload for f64 {
 pub struct PayloadType {
     /// Its [`Payload::NAME`].
     pub name: &'static str,
+    /// Its [`Payload::VIEW`].
+    pub view: View,
     id: TypeId,
     bytes: fn(Shape) -> usize,
     pub(crate) make: fn(Shape) -> Handle,
@@ -98,6 +105,7 @@ impl PayloadType {
     pub const fn of<T: Payload>() -> Self {
         Self {
             name: T::NAME,
+            view: T::VIEW,
             id: TypeId::of::<T>(),
             bytes: |shape| size_of::<T>() + T::heap_bytes(shape),
             alone: || <&T>::TYPES,

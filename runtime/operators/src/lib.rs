@@ -29,6 +29,7 @@ pub mod payload;
 pub mod raster;
 pub mod relay;
 pub mod road;
+pub mod snapshot;
 pub mod stereo;
 pub mod superpixels;
 pub mod traffic;

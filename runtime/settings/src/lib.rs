@@ -2,12 +2,18 @@
 //!
 //! Internal to Lenslet: the plan compiler and the firmware share it, so that a value means the same in both.
 
+pub mod atomic;
 mod document;
+mod listing;
+mod live;
 mod mistake;
+mod saving;
 mod site;
 mod value;
 
 pub use document::Document;
+pub use listing::{Listed, listing};
+pub use live::Live;
 pub use mistake::{Mistake, suggest};
 pub use site::{apply_file, apply_text};
 pub use value::{describe, setting};

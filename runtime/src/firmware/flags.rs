@@ -47,6 +47,15 @@ pub(super) struct Flags {
     /// Pace a file like a camera, and drop what is late
     #[arg(long)]
     realtime: bool,
+    /// Serve the console here [default: 127.0.0.1:8650, or off for a file that is not paced]
+    #[arg(long, value_name = "ADDRESS|off")]
+    pub(super) listen: Option<String>,
+    /// The console needs the token in this file, as it must beyond loopback
+    #[arg(long, value_name = "FILE")]
+    pub(super) token_file: Option<PathBuf>,
+    /// The console also answers to this host name
+    #[arg(long, value_name = "NAME")]
+    pub(super) allow_host: Vec<String>,
     /// Run everything on one thread in a fixed order, so that each run writes the same bytes
     #[arg(long)]
     lockstep: bool,
@@ -64,7 +73,8 @@ pub(super) struct Flags {
 const ENVIRONMENT: &str = "\
 Environment:
   LENSLET_LOG=off|error|warn|info|debug      How much to log
-  LENSLET_SIMD=scalar|sse4|avx2|avx512|neon  The widest vectors to use";
+  LENSLET_SIMD=scalar|sse4|avx2|avx512|neon  The widest vectors to use
+  LENSLET_TOKEN=TOKEN                        The console's token, without --token-file";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct CpuList(pub(super) Vec<usize>);

@@ -1,6 +1,6 @@
 //! Laying a site's values over the config's. Later wins: config, state, settings file, flags.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lenslet_core::{Binding, Blueprint, Error, Kind, Setting};
 use lenslet_settings::{Document, Mistake, apply_file, apply_text, suggest};
@@ -12,7 +12,7 @@ const INPUT: &str = "input";
 /// `config`, with everything that `flags` set or point to.
 pub(super) fn apply(config: &Blueprint, flags: &Flags) -> Result<Blueprint, Error> {
     let mut blueprint = config.clone();
-    let kept = flags.state.as_ref().map(|folder| Path::new(folder).join("settings.toml")).filter(|file| file.exists());
+    let kept = kept(flags).filter(|file| file.exists());
     for file in kept.iter().chain(&flags.settings) {
         apply_file(&mut blueprint, &Document::read(file)?)?;
     }
@@ -23,6 +23,15 @@ pub(super) fn apply(config: &Blueprint, flags: &Flags) -> Result<Blueprint, Erro
         replace_input(&mut blueprint, input).map_err(|error| error.at("--input"))?;
     }
     Ok(blueprint)
+}
+
+/// The file that changes are saved to.
+pub(super) fn file(flags: &Flags) -> Option<PathBuf> {
+    flags.settings.clone().or_else(|| kept(flags))
+}
+
+fn kept(flags: &Flags) -> Option<PathBuf> {
+    flags.state.as_ref().map(|folder| Path::new(folder).join("settings.toml"))
 }
 
 /// Messages name the key alone, because the value may hold a password.

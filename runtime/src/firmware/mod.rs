@@ -4,6 +4,8 @@ mod deployment;
 mod flags;
 mod heartbeat;
 mod layers;
+mod listen;
+pub(crate) mod remote;
 mod stats;
 
 use std::{
@@ -18,11 +20,12 @@ use lenslet_boards::{
     host::{self, Cpus, Host, Signals},
     v4l2,
 };
-use lenslet_core::{Blueprint, Control, Error, Graph, Platform, Progress, Reason, Report, Started};
+use lenslet_core::{Blueprint, Error, Graph, Plan, Platform, Progress, Reason, Report, Started};
+use lenslet_settings::Live;
 use log::Level;
 
 pub(crate) use self::deployment::{Alone, Deployment};
-use self::{flags::Flags, heartbeat::Heartbeat, stats::StatsFile};
+use self::{flags::Flags, heartbeat::Heartbeat, listen::Listen, stats::StatsFile};
 use crate::screen;
 
 /// Runs `graph` as the command line says, until its inputs end or a signal stops it. Return the result from `main`:
@@ -52,25 +55,29 @@ fn run_with(graph: Graph, deployment: &mut dyn Deployment, flags: &Flags) -> Res
         lenslet_operators::cap_simd(cap);
     }
     let cpus = Cpus::claim(flags.cores.as_ref().map(|list| &list.0[..]), flags.must_pin)?;
-    let (mut config, run) = (Blueprint::try_from(graph)?, flags.run());
+    let (mut config, mut run) = (Blueprint::try_from(graph)?, flags.run());
     deployment.declare(&mut config)?;
-    let plan = deployment.plan(layers::apply(&config, flags)?, &run, cpus.count())?;
+    let site = layers::apply(&config, flags)?;
+    let (plan, listen) = (deployment.plan(site.clone(), &run, cpus.count())?, Listen::new(flags)?);
+    run.watched = listen.watched();
     if flags.check {
         return Ok(());
     }
 
     let stats = flags.stats.as_deref().map(StatsFile::create).transpose()?;
     let (signals, platform) = (Signals::catch(&run.stop)?, Arc::new(Host) as Arc<dyn Platform>);
-    let Started { lanes, mut control, progress, .. } = deployment.start(&plan, &run, cpus.count(), &platform)?;
+    let Started { lanes, control, progress, insight, .. } = deployment.start(&plan, &run, cpus.count(), &platform)?;
+    let live = remote::share(Live::new([config, site], control, abroad(&plan), layers::file(flags)));
+    let console = listen.serve(&plan, insight, live.clone(), flags)?;
     announce(&progress, flags);
 
-    let (began, mut heartbeat) = (Instant::now(), Heartbeat::begin(None));
+    let (began, mut heartbeat) = (Instant::now(), Heartbeat::begin(console));
     let reports = host::supervise(lanes, &cpus, &run.stop, || {
         if signals.ask_to_end() {
             run.stop.request();
         }
         if signals.ask_to_reload() {
-            reload(&config, flags, &mut control);
+            reload(&mut remote::lock(&live), flags);
         }
         heartbeat.iter_mut().for_each(|heartbeat| heartbeat.tick(&progress));
         screen::show_progress(progress.iter().map(|source| source.given()).max().unwrap_or(0).into());
@@ -83,6 +90,12 @@ fn run_with(graph: Graph, deployment: &mut dyn Deployment, flags: &Flags) -> Res
     deployment.conclude(&plan, &mut report, stats.is_some().then_some(&mut figures));
     let written = stats.map_or(Ok(()), |stats| stats.write(&report, figures));
     report.error.map_or(written, Err)
+}
+
+/// The operators of other nodes, each with its node.
+fn abroad(plan: &Plan) -> Vec<(String, String)> {
+    let others = plan.nodes().filter(|&(index, ..)| !plan.is_here(index));
+    others.filter_map(|(_, node, _)| Some((node.operator.clone(), node.home.clone()?))).collect()
 }
 
 fn announce(sources: &[Arc<Progress>], flags: &Flags) {
@@ -98,8 +111,8 @@ fn announce(sources: &[Arc<Progress>], flags: &Flags) {
 }
 
 /// A mistake in the settings must not stop a box that nobody visits.
-fn reload(config: &Blueprint, flags: &Flags, control: &mut Control) {
-    match layers::apply(config, flags).map(|wanted| control.apply(&wanted)) {
+fn reload(live: &mut Live, flags: &Flags) {
+    match layers::apply(live.config(), flags).map(|site| live.reload(site)) {
         Ok(postponed) if postponed.is_empty() => log::info!("settings read again"),
         Ok(postponed) => log::warn!("settings read again; these wait for the next start: {}", postponed.join(", ")),
         Err(error) => log::error!("{error}; the settings stay as they were"),

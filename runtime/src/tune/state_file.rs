@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Read, Write},
+    io::{self, Read},
     path::PathBuf,
 };
 
@@ -77,13 +77,7 @@ impl StateFile {
     fn replace(&self, contents: &impl Serialize) -> io::Result<()> {
         let mut text = serde_json::to_vec(&Whole { format: self.format, version: self.version, contents })?;
         text.push(b'\n');
-
-        // Whenever the power fails, either the old file or the new one is there, whole.
-        let (folder, draft) = (self.path.with_file_name("."), self.path.with_extension("json.partial"));
-        self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let drafted = File::create(&draft).and_then(|mut file| file.write_all(&text).and_then(|()| file.sync_all()));
-        drafted.and_then(|()| fs::rename(&draft, &self.path)).inspect_err(|_| drop(fs::remove_file(&draft)))?;
-        File::open(folder)?.sync_all()
+        lenslet_settings::atomic::replace(&self.path, &text)
     }
 
     pub(crate) fn set_aside(&mut self, reason: &str) {

@@ -4,12 +4,14 @@ use super::quoted;
 use crate::project::Project;
 
 /// Crates that handle no pixels and no tuples. Optimised for size, they also build sooner.
-const COLD: [&str; 9] = [
+const COLD: [&str; 11] = [
     "clap_builder",
     "console",
+    "erased-serde",
     "indicatif",
     "lenslet",
     "lenslet-boards",
+    "lenslet-console",
     "lenslet-settings",
     "toml",
     "toml_parser",

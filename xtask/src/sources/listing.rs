@@ -14,7 +14,8 @@ pub(super) fn names(root: &Path) -> io::Result<Vec<String>> {
         } else if path.is_dir() {
             for entry in fs::read_dir(path)? {
                 let inner = entry?.file_name().into_string().ok();
-                let inner = inner.filter(|inner| !inner.starts_with('.') && inner != "target" && inner != "out");
+                let inner = inner
+                    .filter(|inner| !inner.starts_with('.') && !matches!(&**inner, "target" | "out" | "node_modules"));
                 unseen.extend(inner.map(|inner| format!("{name}/{inner}")));
             }
         }

@@ -7,6 +7,7 @@ use core::any::Any;
 use super::{
     identity::Identity,
     lane::Surroundings,
+    probe::Tap,
     stage::{Payloads, too_many_held, undeclared_results},
 };
 use crate::{
@@ -20,6 +21,8 @@ pub(super) struct Fused {
     pub(super) functions: Vec<Box<dyn Work>>,
     /// Always there. It is in the form that functions borrow their inputs in.
     pub(super) input: [Option<Handle>; 1],
+    /// Of the stream that it reads.
+    pub(super) tap: Option<Tap>,
 }
 
 /// Where the worker before `tail` writes: the next map's input, or at the end a payload of the stage's pool.
@@ -41,9 +44,12 @@ pub(super) fn run(
     pool: &mut Payloads,
     around: &mut Surroundings,
 ) -> Result<bool, Error> {
-    while let Some((Fused { own, functions, input }, rest)) = tail.split_first_mut() {
+    while let Some((Fused { own, functions, input, tap }, rest)) = tail.split_first_mut() {
         around.pulse.enter(own.node);
         let (input, output) = (if has_result { &*input } else { &[None] }, output(rest, pool)?);
+        if let (Some(tap), [Some(payload)]) = (tap, input) {
+            tap.show(mark, &**payload);
+        }
         let outcome = own.call(mark, around, |cx, active, _| functions[active].call(cx, input, output));
         if outcome == Some(Outcome::More) {
             return Err(undeclared_results());

@@ -2,7 +2,7 @@
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 
-use super::{lane::Surroundings, ledger::Post, meter::Meter, tuning::Tuning};
+use super::{lane::Surroundings, ledger::Post, meter::Meter, probe::Audience, tuning::Tuning};
 use crate::{Context, Function, OperatorReport, tuple::Mark};
 
 pub(super) struct Identity {
@@ -13,6 +13,8 @@ pub(super) struct Identity {
     pub(super) meter: Meter,
     /// Where its commands go, if it gives any.
     pub(super) post: Option<Box<Post>>,
+    /// If it draws only for probes, it has no result while none waits.
+    pub(super) audience: Option<Audience>,
 }
 
 impl Identity {
@@ -25,7 +27,7 @@ impl Identity {
         around: &mut Surroundings,
         call: impl FnOnce(&mut Context<'_>, usize, bool) -> Option<R>,
     ) -> Option<R> {
-        if mark.elsewhere != 0 {
+        if mark.elsewhere != 0 || self.audience.as_ref().is_some_and(Audience::is_absent) {
             return None;
         }
         let switched = self.tuning.advance(mark);

@@ -2,9 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::edge::Receiver;
+use super::{DropDial, edge::Receiver};
 use crate::{
-    Drops,
     graph::Pairing,
     tuple::{Handle, Mark},
 };
@@ -30,7 +29,7 @@ pub(super) struct Inlet {
     /// Whether `mark` is that of a tuple that is not yet used up.
     has_head: bool,
     mark: Mark,
-    pub(super) unpaired: Drops,
+    pub(super) unpaired: DropDial,
 }
 
 impl Inlet {
@@ -89,7 +88,7 @@ impl Inlets {
         Self { ports: Vec::new(), payloads: Vec::new(), lead: 0, pairing, joined: Mark::default() }
     }
 
-    pub(super) fn add(&mut self, receiver: Receiver, role: Role, twin: usize, hurried: bool, unpaired: Drops) {
+    pub(super) fn add(&mut self, receiver: Receiver, role: Role, twin: usize, hurried: bool, unpaired: DropDial) {
         let (receiver, mark) = (Some(receiver), Mark::default());
         self.ports.push(Inlet { receiver, role, twin, hurried, has_head: false, mark, unpaired });
         self.payloads.push(None);
@@ -203,7 +202,9 @@ impl Inlets {
     }
 
     fn drop_head(&mut self, index: usize) -> Gathered {
-        self.ports[index].unpaired.count += u64::from(self.take(index).1.is_some());
+        if self.take(index).1.is_some() {
+            self.ports[index].unpaired.count_one();
+        }
         if index != self.lead {
             return Gathered::Unpaired;
         }

@@ -1,8 +1,8 @@
 //! Counting and timing one stage's calls.
 
-use alloc::string::String;
+use alloc::{string::String, sync::Arc};
 
-use super::Platform;
+use super::{Platform, insight::Needles};
 use crate::{Function, OperatorReport, Summary, stats::Histogram, sync::cell, tuple::Mark};
 
 const GAUGE_INTERVAL_NS: u64 = 1_000_000_000;
@@ -32,6 +32,10 @@ pub(super) struct Meter {
     latency: Histogram,
     gauge: cell::Writer<Figures>,
     gauge_due_ns: u64,
+    /// The calls that were timed, and their sum.
+    timed: u64,
+    busy_ns: u64,
+    pub(super) needles: Arc<Needles>,
 }
 
 impl Meter {
@@ -50,6 +54,9 @@ impl Meter {
             latency,
             gauge,
             gauge_due_ns: 0,
+            timed: 0,
+            busy_ns: 0,
+            needles: Arc::default(),
         }
     }
 
@@ -76,15 +83,20 @@ impl Meter {
     }
 
     pub(super) fn time_compute(&mut self, since_cpu_ns: u64, platform: &dyn Platform) {
-        self.compute.record(platform.cpu_ns().saturating_sub(since_cpu_ns + self.clock_cost_ns));
+        let compute_ns = platform.cpu_ns().saturating_sub(since_cpu_ns + self.clock_cost_ns);
+        self.compute.record(compute_ns);
+        (self.timed, self.busy_ns) = (self.timed + 1, self.busy_ns.wrapping_add(compute_ns));
     }
 
     pub(super) fn stamp(&mut self, mark: &mut Mark, platform: &dyn Platform) {
         mark.sent_ns = platform.now_ns().max(1);
         self.latency.record(mark.sent_ns.saturating_sub(mark.captured_ns));
+        self.needles.set([self.count, self.timed, self.busy_ns, self.overflows, self.faults]);
         if mark.sent_ns >= self.gauge_due_ns {
             self.gauge_due_ns = mark.sent_ns + GAUGE_INTERVAL_NS;
-            self.gauge.put(self.figures());
+            let figures = self.figures();
+            self.needles.set_p99(figures.1[0].p99);
+            self.gauge.put(figures);
         }
     }
 

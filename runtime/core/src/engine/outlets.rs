@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::edge::Sender;
+use super::{DropDial, edge::Sender, probe::Tap};
 use crate::{
     Drops, Reason,
     tuple::{Handle, Mark},
@@ -17,7 +17,7 @@ pub(super) struct Outlet {
     pub(super) carries_gaps: bool,
     /// Whether the writer runs on to its end after this reader has finished.
     pub(super) outlives_reader: bool,
-    pub(super) drops: Drops,
+    pub(super) drops: DropDial,
 }
 
 impl Outlet {
@@ -31,8 +31,8 @@ impl Outlet {
 
     #[cold]
     fn count_drop(&mut self) {
-        self.drops.count += 1;
-        let Drops { from, to, reason, count } = &self.drops;
+        self.drops.count_one();
+        let Drops { from, to, reason, count } = &self.drops.drops;
         // Ever more rarely, so that a box that is always behind does not fill its log.
         if *reason == Reason::Full && 10u64.pow(count.ilog10()) == *count {
             log::warn!("`{to}` cannot keep up, and has missed {count} from `{from}`");
@@ -41,7 +41,10 @@ impl Outlet {
 }
 
 #[derive(Default)]
-pub(super) struct Outlets(pub(super) Vec<Outlet>);
+pub(super) struct Outlets {
+    pub(super) edges: Vec<Outlet>,
+    pub(super) taps: Vec<Tap>,
+}
 
 pub(super) enum Room {
     Enough,
@@ -53,8 +56,8 @@ pub(super) enum Room {
 impl Outlets {
     #[inline]
     pub(super) fn room(&mut self) -> Room {
-        let mut wanted = self.0.is_empty();
-        for outlet in &mut self.0 {
+        let mut wanted = self.edges.is_empty();
+        for outlet in &mut self.edges {
             match &outlet.sender {
                 // Dropping this end too returns what was still queued to the pool.
                 Some(sender) if sender.is_abandoned() => outlet.sender = None,
@@ -68,7 +71,8 @@ impl Outlets {
 
     #[inline]
     pub(super) fn send(&mut self, mark: &Mark, payload: Option<Handle>) {
-        if let Some((last, others)) = self.0.split_last_mut() {
+        self.show(0, mark, payload.as_ref());
+        if let Some((last, others)) = self.edges.split_last_mut() {
             others.iter_mut().for_each(|outlet| outlet.send(mark, payload.clone()));
             last.send(mark, payload);
         }
@@ -76,12 +80,22 @@ impl Outlets {
 
     /// Sends `payload` down one branch, and down the others word that they have no result.
     pub(super) fn deal(&mut self, branch: usize, mark: &Mark, payload: Option<&Handle>, to_others: &Mark) {
-        for outlet in &mut self.0 {
+        self.show(branch, mark, payload);
+        for outlet in &mut self.edges {
             if outlet.branch == branch { outlet.send(mark, payload.cloned()) } else { outlet.send(to_others, None) }
         }
     }
 
+    #[inline(always)]
+    fn show(&mut self, branch: usize, mark: &Mark, payload: Option<&Handle>) {
+        for tap in &mut self.taps {
+            if let Some(payload) = payload.filter(|_| tap.branch.is_none_or(|own| own == branch)) {
+                tap.show(mark, &**payload);
+            }
+        }
+    }
+
     pub(super) fn close(&mut self) {
-        self.0.iter_mut().for_each(|outlet| outlet.sender = None);
+        self.edges.iter_mut().for_each(|outlet| outlet.sender = None);
     }
 }

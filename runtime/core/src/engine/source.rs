@@ -121,11 +121,11 @@ impl Feed {
             self.take_commands();
         }
         self.mark.sent_ns = 0;
+        meter.count += 1;
         if cpu_ns.is_some() {
             self.mark.captured_ns = around.platform.now_ns().saturating_sub(age_ns);
             meter.stamp(&mut self.mark, &*around.platform);
         }
-        meter.count += 1;
         self.progress.set(meter.count);
         Ok(Fetched::Tuple)
     }

@@ -3,7 +3,7 @@
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
 
 use super::{
-    Control, Gauge, Incoming, Outgoing, Platform, Progress, Waybill,
+    Control, Gauge, Incoming, Insight, Outgoing, Platform, Progress, SteeredDial, Waybill,
     crossing::{Exporter, Importer, Ledgers},
     funnel::Funnel,
     identity::Identity,
@@ -33,6 +33,7 @@ pub(super) struct Staff<'a> {
     pub(super) gauges: Vec<Gauge>,
     pub(super) outgoing: Vec<Outgoing>,
     pub(super) incoming: Vec<Incoming>,
+    pub(super) insight: Insight,
     /// The node of each source, with its clerk until it is staffed.
     sources: Vec<(usize, Option<Clerk>)>,
     /// By the node of a source that has commanders: its ledger, and its place among the sources.
@@ -46,6 +47,7 @@ impl<'a> Staff<'a> {
         let (control, epoch_ns) = (Control::new(plan.blueprint.clone()), platform.now_ns());
         let (ledgers, posts) = plan.shares.iter().map(|_| (None, None)).unzip();
         let (progress, gauges, outgoing, incoming, sources) = Default::default();
+        let steered = plan.steered.iter().map(|steered| SteeredDial::new(steered.commander, steered.knob.clone()));
         let mut staff = Self {
             plan,
             run,
@@ -56,6 +58,7 @@ impl<'a> Staff<'a> {
             gauges,
             outgoing,
             incoming,
+            insight: Insight { steered: steered.collect(), ..Insight::default() },
             sources,
             ledgers,
             posts,
@@ -142,7 +145,15 @@ impl<'a> Staff<'a> {
         if self.gauges.last_mut().is_none_or(|last| last.read().name != node.label()) {
             self.gauges.push(Gauge { fresh, report: meter.report(node.label(), node.function()) });
         }
-        Identity { node: index, name: node.label(), functions: node.functions.clone(), tuning, meter, post }
+        Identity {
+            node: index,
+            name: node.label(),
+            functions: node.functions.clone(),
+            tuning,
+            meter,
+            post,
+            audience: None,
+        }
     }
 
     pub(super) fn stage(&mut self, index: usize, body: Body) -> Stage {
@@ -195,6 +206,7 @@ impl<'a> Staff<'a> {
         });
         let (levers, first) = (levers.collect::<Vec<_>>(), steered.iter().position(|knob| knob.commander == index));
         let takes_part = first.is_some() || !levers.is_empty();
-        takes_part.then(|| Box::new(Steering::new(ledger, source, steered.len(), &levers, first.unwrap_or(0))))
+        takes_part
+            .then(|| Box::new(Steering::new(ledger, source, self.insight.steered.clone(), &levers, first.unwrap_or(0))))
     }
 }

@@ -263,8 +263,8 @@ impl Stage {
 
     pub(super) fn report(self, report: &mut Report) {
         let unpaired = self.inlets.ports.into_iter().map(|port| port.unpaired);
-        let dropped = self.outlets.0.into_iter().map(|outlet| outlet.drops);
-        report.drops.extend(unpaired.chain(dropped).filter(|drops| drops.count > 0));
+        let dropped = self.outlets.edges.into_iter().map(|outlet| outlet.drops);
+        report.drops.extend(unpaired.chain(dropped).map(|dial| dial.drops).filter(|drops| drops.count > 0));
         let own = (!matches!(self.body, Body::Entrance)).then_some(self.own);
         report.operators.extend(own.into_iter().chain(self.tail.into_iter().map(|map| map.own)).map(Identity::report));
     }

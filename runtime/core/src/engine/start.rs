@@ -2,8 +2,8 @@
 
 use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
 
-use super::{Border, Control, Gauge, Incoming, Lane, Outgoing, Platform, Progress, wiring::Wiring};
-use crate::{Error, Kind, Knob, Pace, Place, Plan, Report, Run, Setup, graph::function::Instance};
+use super::{Border, Control, Gauge, Incoming, Insight, Lane, Outgoing, Platform, Progress, wiring::Wiring};
+use crate::{Error, Kind, Knob, Pace, Place, Plan, Report, Run, Setup, Watched, graph::function::Instance};
 
 /// A graph with all of its memory claimed, ready for threads.
 pub struct Started {
@@ -19,15 +19,20 @@ pub struct Started {
     pub outgoing: Vec<Outgoing>,
     /// For it to fill from them.
     pub incoming: Vec<Incoming>,
+    /// If the run is watched.
+    pub insight: Option<Insight>,
 }
 
 /// What this run makes of one node.
+#[derive(Default)]
 pub(super) struct Opened {
     pub(super) instances: Vec<Instance>,
     /// Whether a source that keeps to the clock drives it.
     pub(super) live: bool,
     /// Whether it is left out, because it draws for nobody.
     pub(super) skipped: bool,
+    /// Whether it draws only while a probe waits.
+    pub(super) on_demand: bool,
 }
 
 impl Opened {
@@ -75,7 +80,11 @@ pub fn start_within(
 
 fn seat(plan: &Plan, run: &Run, cores: usize, platform: &Arc<dyn Platform>, mut opened: Vec<Opened>) -> Started {
     skip_unwatched(plan, &mut opened);
-    let mut wiring = Wiring::new(plan, run, platform);
+    let watched = run.watched == Watched::Always || run.watched == Watched::IfLive && opened.iter().any(|own| own.live);
+    for own in opened.iter_mut().filter(|_| watched) {
+        own.on_demand = core::mem::take(&mut own.skipped);
+    }
+    let mut wiring = Wiring::new(plan, run, platform, watched);
     let mut places = vec![Place::Thread; opened.len()];
     for &index in plan.flow.order.iter().filter(|&&index| plan.is_here(index)) {
         let (node, own) = (&plan.blueprint.nodes[index], &opened[index]);
@@ -101,13 +110,12 @@ fn seat(plan: &Plan, run: &Run, cores: usize, platform: &Arc<dyn Platform>, mut 
 }
 
 fn open_sources(plan: &Plan, run: &Run) -> Result<Vec<Opened>, Error> {
-    let mut opened: Vec<_> =
-        plan.shares.iter().map(|_| Opened { instances: vec![], live: false, skipped: false }).collect();
+    let mut opened: Vec<_> = plan.shares.iter().map(|_| Opened::default()).collect();
     for (index, ..) in plan.nodes().filter(|(_, node, _)| node.is(Kind::Source)) {
         let instances = open(plan, run, index, false)?;
         let live =
             matches!(&instances[..], [Instance::Source(source)] if source.pace() != Pace::Recorded || run.realtime);
-        opened[index] = Opened { instances, live, skipped: false };
+        opened[index] = Opened { instances, live, ..Opened::default() };
     }
     Ok(opened)
 }
@@ -148,11 +156,14 @@ fn skip_unwatched(plan: &Plan, opened: &mut [Opened]) {
     }
 }
 
-pub(super) fn lane_name(place: Place, first_operator: &str) -> String {
-    match place {
-        Place::Main(core) => format!("lane {core}"),
-        Place::Background(core) => format!("background {core}"),
-        Place::Thread => first_operator.into(),
+impl Place {
+    /// The name of its thread.
+    pub fn lane_name(self, first_operator: &str) -> String {
+        match self {
+            Self::Main(core) => format!("lane {core}"),
+            Self::Background(core) => format!("background {core}"),
+            Self::Thread => first_operator.into(),
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
 
-use super::{control::Change, ledger::Ledger};
+use super::{SteeredDial, control::Change, ledger::Ledger};
 use crate::{
     Knob, Values,
     graph::{Lever, Settings},
@@ -32,18 +32,20 @@ pub(super) struct Steering {
     levers: Vec<(usize, Lever, f32)>,
     /// The place in a row of the first knob that it commands.
     first_knob: usize,
+    /// By the place in a row.
+    dials: Vec<SteeredDial>,
 }
 
 impl Steering {
     pub(super) fn new(
         ledger: Arc<Ledger>,
         source: u16,
-        width: usize,
+        dials: Vec<SteeredDial>,
         levers: &[(usize, Lever)],
         first_knob: usize,
     ) -> Self {
         let levers = levers.iter().map(|&(place, lever)| (place, lever, f32::NAN)).collect();
-        Self { ledger, source, row: vec![f32::NAN; width], levers, first_knob }
+        Self { ledger, source, row: vec![f32::NAN; dials.len()], levers, first_knob, dials }
     }
 }
 
@@ -112,6 +114,7 @@ impl Steering {
     fn apply(&mut self, settings: &mut Settings, base: &Settings, knobs: &mut [Knob]) {
         for (place, lever, applied) in &mut self.levers {
             let value = self.row[*place];
+            self.dials[*place].set(value);
             match *lever {
                 _ if core::mem::replace(applied, value).to_bits() == value.to_bits() => {}
                 Lever::Function => settings.active = if value.is_nan() { base.active } else { value as usize },

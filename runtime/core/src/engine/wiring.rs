@@ -3,15 +3,16 @@
 use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
 
 use super::{
-    Lane, Platform, Pulse, Started,
+    Dial, DropDial, Lane, Platform, Pulse, Started,
     edge::{self, Carriage, FarLane},
     fused::Fused,
     inlets::Role,
     lane::{Seat, Surroundings},
     outlets::Outlet,
+    probe::{self, Audience},
     staffing::Staff,
     stage::{Body, Payloads, Stage, Worker},
-    start::{Opened, lane_name},
+    start::Opened,
 };
 use crate::{Drops, Edge, Kind, Place, Plan, Policy, Reason, Run, sync::Doorbell};
 
@@ -64,12 +65,22 @@ pub(super) struct Wiring<'a> {
     staff: Staff<'a>,
     seated: Vec<Seated>,
     lanes: Vec<Lane>,
+    /// If the run is watched.
+    audience: Option<Audience>,
 }
 
 impl<'a> Wiring<'a> {
-    pub(super) fn new(plan: &'a Plan, run: &'a Run, platform: &'a Arc<dyn Platform>) -> Self {
+    pub(super) fn new(plan: &'a Plan, run: &'a Run, platform: &'a Arc<dyn Platform>, watched: bool) -> Self {
         let seated = vec![Seated::default(); plan.shares.len()];
-        Self { plan, run, platform, staff: Staff::new(plan, run, &**platform), seated, lanes: Vec::new() }
+        Self {
+            plan,
+            run,
+            platform,
+            staff: Staff::new(plan, run, &**platform),
+            seated,
+            lanes: Vec::new(),
+            audience: watched.then(Audience::default),
+        }
     }
 
     /// Nodes must be seated in the plan's order.
@@ -82,7 +93,8 @@ impl<'a> Wiring<'a> {
                     self.staff.identity(index),
                     [self.staff.payloads(self.plan.blueprint.nodes[index].inputs[0].from).next()],
                 );
-                self.seat_at(host).stage.tail.push(Fused { own, functions, input });
+                let stage = &mut self.seat_at(host).stage;
+                stage.tail.push(Fused { own, functions, input, tap: stage.outlets.taps.pop() });
                 self.seated[index].fused = true;
                 host
             }
@@ -99,6 +111,7 @@ impl<'a> Wiring<'a> {
                 *scratch = vec![0; bytes].into();
             }
         }
+        self.expose(index, own, opened.on_demand);
         let exit = entrance.map_or(own, |place| {
             let stage = self.staff.stage(index, Body::Entrance);
             let exit = self.add(stage, place);
@@ -106,6 +119,32 @@ impl<'a> Wiring<'a> {
             exit
         });
         self.seated[index] = Seated { own, exit, live, skipped, ..self.seated[index] };
+    }
+
+    /// Gives the node `index`, which is the last of the stage at `address`, its dial and its probes.
+    fn expose(&mut self, index: usize, address: Address, on_demand: bool) {
+        let Some(audience) = &self.audience else { return };
+        let (blueprint, lane) = (&self.plan.blueprint, &mut self.lanes[address.lane]);
+        let (node, stage, insight) =
+            (&blueprint.nodes[index], &mut lane.seats[address.seat].stage, &mut self.staff.insight);
+        let own = stage.tail.last_mut().map_or(&mut stage.own, |map| &mut map.own);
+        let audience = on_demand.then(|| audience.clone());
+        // A merge of replicas only passes on what they give.
+        own.audience = audience.clone().filter(|_| !node.function().kind.hands_on());
+        insight.dials.push(Dial::new(index, lane.place, own.meter.needles.clone()));
+
+        let goes_on = |(reader, _): (usize, usize)| {
+            blueprint.nodes[reader].continues && blueprint.nodes[reader].operator == node.operator
+        };
+        let is_inner =
+            node.is(Kind::Send) || node.is(Kind::Scatter) && node.continues || blueprint.readers(index).any(goes_on);
+        let Some(payload) = node.function().output.filter(|_| !is_inner) else { return };
+        for &branch in if node.is(Kind::Filter) { &[Some(0), Some(1)][..] } else { &[None] } {
+            let (probe, tap) =
+                probe::new(index, branch, (payload, self.plan.shares[index].needs.output), audience.clone());
+            insight.probes.push(probe);
+            stage.outlets.taps.push(tap);
+        }
     }
 
     /// Pins the thread of the node `index`, which has been seated in one of its own.
@@ -139,8 +178,9 @@ impl<'a> Wiring<'a> {
                 followers.dedup();
             }
         }
-        let Staff { control, progress, gauges, outgoing, incoming, .. } = self.staff;
-        Started { lanes: self.lanes, control, progress, gauges, outgoing, incoming }
+        let Staff { control, progress, gauges, outgoing, incoming, insight, .. } = self.staff;
+        let insight = self.audience.map(|_| insight);
+        Started { lanes: self.lanes, control, progress, gauges, outgoing, incoming, insight }
     }
 
     /// The seat that `index` can be fused to, if it is a plain map that alone reads a worker of the same `place`.
@@ -161,7 +201,7 @@ impl<'a> Wiring<'a> {
         let lane = lanes.iter().position(|lane| lane.place == place && place != Place::Thread).unwrap_or(lanes.len());
         if lane == lanes.len() {
             let nodes = self.plan.blueprint.nodes.iter().map(|node| (node.label(), node.blocks()));
-            let (name, pulse) = (lane_name(place, &stage.own.name), Arc::new(Pulse::new(nodes.collect())));
+            let (name, pulse) = (place.lane_name(&stage.own.name), Arc::new(Pulse::new(nodes.collect())));
             let around = Surroundings {
                 platform: self.platform.clone(),
                 doorbell: Arc::new(Doorbell::new(self.platform.parker())),
@@ -219,11 +259,12 @@ impl<'a> Wiring<'a> {
 
         let (from, to) = (self.seat_at(writer).stage.last_name().into(), self.seat_at(reader).stage.own.name.clone());
         let drops = Drops { from, to, reason: link.reason, count: 0 };
-        let unpaired = Drops { reason: Reason::Unpaired, ..drops.clone() };
+        let [unpaired, drops] = [Drops { reason: Reason::Unpaired, ..drops.clone() }, drops].map(DropDial::new);
+        self.staff.insight.drops.extend([drops.clone(), unpaired.clone()]);
         let Link { branch, role, twin, hurried, carries_gaps, outlives_reader, .. } = *link;
         self.seat_at(reader).stage.inlets.add(receiver, role, twin, hurried, unpaired);
         let seat = self.seat_at(writer);
-        seat.stage.outlets.0.push(Outlet { sender: Some(sender), branch, carries_gaps, outlives_reader, drops });
+        seat.stage.outlets.edges.push(Outlet { sender: Some(sender), branch, carries_gaps, outlives_reader, drops });
         if writer.lane == reader.lane && role == Role::Drives && writer.seat < reader.seat {
             seat.followers.push(reader.seat);
         }

@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 use core::time::Duration;
 
 use super::{Function, Kind, Settings, routing::WAYS};
-use crate::Values;
+use crate::{Setting, ValueSpec, Values};
 
 /// Which of a stream's tuples an edge delivers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,6 +116,11 @@ impl Node {
     /// The active function.
     pub fn function(&self) -> &Function {
         &self.functions[self.settings.active]
+    }
+
+    /// Each function that it can be switched to, with the declarations and settings of its values.
+    pub fn values(&self) -> impl Iterator<Item = (&Function, &[(ValueSpec, Setting)])> {
+        self.functions.iter().zip(self.settings.values.iter().map(Values::entries))
     }
 
     /// Its name in statistics and logs: `camera`, then `camera.convert`; or `superpixels[1]` for a replica.

@@ -87,6 +87,11 @@ impl Plan {
         self.flow.order.iter().map(|&index| (index, &self.blueprint.nodes[index], &self.shares[index]))
     }
 
+    /// The node of this index.
+    pub fn node(&self, index: usize) -> &Node {
+        &self.blueprint.nodes[index]
+    }
+
     /// The scratch memory of all lanes and threads. The nodes of a lane share theirs.
     pub fn scratch_bytes(&self) -> usize {
         let mut needs: Vec<_> = self.shares.iter().map(|share| (share.place, share.needs.scratch_bytes)).collect();

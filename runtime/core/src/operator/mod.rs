@@ -17,5 +17,5 @@ pub use inputs::{Held, Input, Inputs};
 pub use knob::{Knob, MAX_KNOBS};
 pub(crate) use rounds::MAX_ROUNDS;
 pub use rounds::Rounds;
-pub use setup::{Run, Setup, Stop};
+pub use setup::{Run, Setup, Stop, Watched};
 pub use traits::{Filter, Map, Outcome, Pace, Partition, Reading, Reduce, Sink, Source};

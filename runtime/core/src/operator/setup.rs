@@ -25,6 +25,20 @@ pub struct Run {
     pub lockstep: bool,
     /// The request to end the run.
     pub stop: Stop,
+    #[doc(hidden)]
+    pub watched: Watched,
+}
+
+/// Whether a run can be looked into from outside. One that cannot pays nothing for it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Watched {
+    /// It cannot.
+    #[default]
+    Never,
+    /// It can, if a source keeps to the clock.
+    IfLive,
+    /// It can.
+    Always,
 }
 
 /// The request to end a run: sources end, and what is under way is finished and flushed.

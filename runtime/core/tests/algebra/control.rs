@@ -20,7 +20,7 @@ fn all_operators_change_at_the_same_tuple() {
     let first = graph.map::<Add>("first", numbers).set("amount", 0).core(1).stream();
     let (gated, gate) = gate(&mut graph, "gate", first);
     let second = graph.map::<Add>("second", gated).set("amount", 0).core(2).stream();
-    let out = Probe::sink(&mut graph, "out", second);
+    let out = Spy::sink(&mut graph, "out", second);
     let mut running = begin(graph, Mode::Cores(3));
     wait_until("a tuple is between the two", || gate.calls.load(SeqCst) == 1);
     let changes = [("first", "amount", 100.into()), ("second", "amount", 1000.into()), ("numbers", "count", 5.into())];
@@ -40,7 +40,7 @@ fn a_change_survives_the_loss_of_its_first_tuple() {
     let (camera, source) = live(&mut graph, "camera", 50);
     let (gated, gate) = gate(&mut graph, "gate", camera);
     let added = graph.map::<Add>("add", gated).stream();
-    let out = Probe::sink(&mut graph, "out", added);
+    let out = Spy::sink(&mut graph, "out", added);
     let mut running = begin(graph, Mode::Cores(1));
     source.released.store(1, SeqCst);
     wait_until("the graph is busy", || gate.calls.load(SeqCst) == 1);
@@ -59,7 +59,7 @@ fn a_function_starts_afresh_when_it_is_switched_to() {
     let mut graph = Graph::new();
     let (camera, source) = live(&mut graph, "camera", 1000);
     let work = graph.reduce::<Total>("work", camera).or_map::<Add>().set("add.amount", 1000).stream();
-    let out = Probe::sink(&mut graph, "out", work);
+    let out = Spy::sink(&mut graph, "out", work);
     let mut running = begin(graph, Mode::Cores(1));
     for function in ["total", "add", "total"] {
         change(&mut running, &[("work", "function", function.into())]);

@@ -14,7 +14,7 @@ fn a_request_to_stop_loses_nothing_that_was_read() {
         let mut graph = Graph::new();
         let numbers = graph.source::<Numbers>("numbers").set("count", ENDLESS).stream();
         let added = graph.map::<Add>("add", numbers).core(1).stream();
-        let out = Probe::sink(&mut graph, "out", added);
+        let out = Spy::sink(&mut graph, "out", added);
         let running = begin(graph, mode);
         wait_until("it runs", || out.calls.load(SeqCst) > 10);
         running.stop.request();
@@ -29,7 +29,7 @@ fn a_damaged_source_gives_the_tuples_before_the_damage() {
         let mut graph = Graph::new();
         let numbers = graph.source::<Numbers>("numbers").set("fail_at", 40).stream();
         let added = graph.map::<Add>("add", numbers).core(1).stream();
-        let out = Probe::sink(&mut graph, "out", added);
+        let out = Spy::sink(&mut graph, "out", added);
         assert_eq!(begin(graph, mode).end().error, Some(Error::input("numbers: damaged")));
         assert_eq!(out.values(), Vec::from_iter(1..=40));
     }
@@ -38,10 +38,10 @@ fn a_damaged_source_gives_the_tuples_before_the_damage() {
 #[test]
 fn a_failed_write_ends_a_run_on_a_recording() {
     for mode in MODES {
-        let (mut graph, failing) = (Graph::new(), Probe::new());
+        let (mut graph, failing) = (Graph::new(), Spy::new());
         let numbers = graph.source::<Numbers>("numbers").set("count", ENDLESS).stream();
-        graph.sink::<Collect>("failing", numbers).set("probe", failing.id).set("fail_at", 3);
-        let other = Probe::sink(&mut graph, "other", numbers);
+        graph.sink::<Collect>("failing", numbers).set("spy", failing.id).set("fail_at", 3);
+        let other = Spy::sink(&mut graph, "other", numbers);
         assert_eq!(begin(graph, mode).end().error, Some(Error::failed("failing: disk full")));
         assert!(failing.closed.load(SeqCst) && other.closed.load(SeqCst));
     }
@@ -49,9 +49,9 @@ fn a_failed_write_ends_a_run_on_a_recording() {
 
 #[test]
 fn a_failed_write_behind_a_camera_is_counted() {
-    let (mut graph, out) = (Graph::new(), Probe::new());
+    let (mut graph, out) = (Graph::new(), Spy::new());
     let (camera, source) = live(&mut graph, "camera", 6);
-    graph.sink::<Collect>("out", camera).set("probe", out.id).set("fail_at", 3);
+    graph.sink::<Collect>("out", camera).set("spy", out.id).set("fail_at", 3);
     source.released.store(6, SeqCst);
     let report = run(graph, Mode::Cores(1));
     assert_eq!((out.values().len(), figures(&report, "out").faults), (6, 1));

@@ -27,7 +27,7 @@ fn a_loop_on_every_tuple_acts_at_the_next_one_in_lockstep() {
     let (mut graph, numbers) = numbers(7);
     let added = graph.map::<Add>("add", numbers).range("amount", 0, 20).stream();
     graph.map::<Follow>("follow", added).commands("add.amount");
-    let out = Probe::sink(&mut graph, "out", added);
+    let out = Spy::sink(&mut graph, "out", added);
     run(graph, Mode::Lockstep);
     assert_eq!(out.values(), [1, 2, 4, 7, 11, 16, 22]);
 }
@@ -41,10 +41,10 @@ fn each_of_two_loops_knows_what_its_tuple_met() {
         let outer = graph.map::<Raise>("outer", second).commands("first.amount").core(2).stream();
         let inner = graph.map::<Follow>("inner", numbers.cut()).commands("second.amount").stream();
         let streams = [("out", second), ("outers", outer), ("inners", inner)];
-        let probes = streams.map(|(name, stream)| Probe::sink(&mut graph, name, stream));
+        let spies = streams.map(|(name, stream)| Spy::sink(&mut graph, name, stream));
         run(graph, mode);
 
-        let [out, outer, inner] = probes.map(|probe| probe.values());
+        let [out, outer, inner] = spies.map(|spy| spy.values());
         assert_eq!(out, Vec::from_iter((0..300).map(|n| n as u64 + outer[n] + inner[n])));
         assert!(outer.is_sorted() && outer[299] > 5 && inner[299] > 250);
         if mode == Mode::Lockstep {
@@ -63,7 +63,7 @@ fn a_sampled_loop_holds_up_neither_the_camera_nor_another_loop() {
     let (sample, gate) = gate(&mut graph, "gate", first.cut());
     let slow = graph.map::<Follow>("slow", sample).commands("first.amount").stream();
     let streams = [("out", second), ("quicks", quick), ("slows", slow)];
-    let [out, quick, slow] = streams.map(|(name, stream)| Probe::sink(&mut graph, name, stream));
+    let [out, quick, slow] = streams.map(|(name, stream)| Spy::sink(&mut graph, name, stream));
     let running = begin(graph, Mode::Cores(1));
 
     quick.after_one_from(&source);
@@ -86,7 +86,7 @@ fn two_loops_through_latches_each_give_the_previous_step() {
     let second = graph.map::<Plus>("second", (first, graph.later("inner").latch())).stream();
     graph.map::<Add>("outer", second).set("amount", 100);
     graph.map::<Even>("inner", second.cut());
-    let out = Probe::sink(&mut graph, "out", second);
+    let out = Spy::sink(&mut graph, "out", second);
     run(graph, Mode::Lockstep);
     assert_eq!(out.values(), [0, 101, 203, 306, 716]);
 }
@@ -97,7 +97,7 @@ fn a_function_that_a_command_switches_to_starts_afresh() {
         let (mut graph, numbers) = numbers(200);
         let work = graph.map::<Add>("work", numbers).or_reduce::<Total>().set("add.amount", 1000).core(1).stream();
         let switch = graph.map::<Switch>("switch", numbers).commands("work.function").stream();
-        let (out, active) = (Probe::sink(&mut graph, "out", work), Probe::sink(&mut graph, "active", switch));
+        let (out, active) = (Spy::sink(&mut graph, "out", work), Spy::sink(&mut graph, "active", switch));
         run(graph, mode);
 
         let mut total = 0;

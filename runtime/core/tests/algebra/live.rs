@@ -13,7 +13,7 @@ fn a_busy_graph_gets_the_newest_tuple_on_every_branch() {
         let (camera, source) = live(&mut graph, "camera", 50);
         let (slow, gate) = gate(&mut graph, "gate", camera);
         let last = if readers == 1 { slow } else { graph.map::<Plus>("plus", (slow, camera)).stream() };
-        let out = Probe::sink(&mut graph, "out", last);
+        let out = Spy::sink(&mut graph, "out", last);
         let running = begin(graph, Mode::Cores(1));
         source.released.store(1, SeqCst);
         wait_until("the graph is busy", || gate.calls.load(SeqCst) == 1);
@@ -35,7 +35,7 @@ fn a_stuck_sampled_branch_does_not_hold_up_the_main_path() {
     let (slow, gate) = gate(&mut graph, "gate", sample);
     let twice = graph.map::<Plus>("twice", (slow, sample)).stream();
     let joined = graph.map::<Both>("both", (camera, twice.latch())).stream();
-    let (out, side) = (Probe::sink(&mut graph, "out", joined), Probe::sink(&mut graph, "side", twice));
+    let (out, side) = (Spy::sink(&mut graph, "out", joined), Spy::sink(&mut graph, "side", twice));
     let running = begin(graph, Mode::Cores(1));
     assert!(running.places.contains(&Place::Background(0)));
 
@@ -58,7 +58,7 @@ fn a_stuck_sink_misses_tuples_that_the_others_get() {
     let mut graph = Graph::new();
     let (camera, source) = live(&mut graph, "camera", 30);
     let added = graph.map::<Add>("add", camera).stream();
-    let (out, stuck) = (Probe::sink(&mut graph, "out", added), Probe::sink(&mut graph, "stuck", added.queue(4)));
+    let (out, stuck) = (Spy::sink(&mut graph, "out", added), Spy::sink(&mut graph, "stuck", added.queue(4)));
     stuck.held.store(true, SeqCst);
     let running = begin(graph, Mode::Cores(1));
     out.after_one_from(&source);
@@ -79,7 +79,7 @@ fn a_camera_goes_on_while_its_partner_is_away() {
     let added = graph.map::<Add>("add", left).stream();
     let pairs = graph.map::<Both>("pairs", (added, right)).stream();
     graph.ground("ground", pairs);
-    let out = Probe::sink(&mut graph, "out", added);
+    let out = Spy::sink(&mut graph, "out", added);
     let running = begin(graph, Mode::Cores(1));
     (0..20).for_each(|_| out.after_one_from(&source));
     running.stop.request();
@@ -88,9 +88,9 @@ fn a_camera_goes_on_while_its_partner_is_away() {
 
 #[test]
 fn a_lost_tuple_is_counted_and_keeps_its_number() {
-    let (mut graph, source) = (Graph::new(), Probe::new());
-    let camera = graph.source::<Live>("camera").set("probe", source.id).set("count", 4).set("fail_at", 1).stream();
-    let out = Probe::sink(&mut graph, "out", camera);
+    let (mut graph, source) = (Graph::new(), Spy::new());
+    let camera = graph.source::<Live>("camera").set("spy", source.id).set("count", 4).set("fail_at", 1).stream();
+    let out = Spy::sink(&mut graph, "out", camera);
     source.released.store(4, SeqCst);
     let report = run(graph, Mode::Cores(1));
     assert_eq!((out.values(), report.frames(), figures(&report, "camera").faults), (vec![0, 2, 3], 3, 1));
@@ -102,7 +102,7 @@ fn a_recording_waits_for_the_camera_that_it_is_joined_with() {
     let (mut graph, recording) = numbers(50);
     let (camera, source) = live(&mut graph, "camera", 1);
     let pairs = graph.map::<Both>("pairs", (recording, camera)).tolerance(Duration::from_secs(3600)).stream();
-    let (out, ahead) = (Probe::sink(&mut graph, "out", pairs), Probe::sink(&mut graph, "ahead", recording));
+    let (out, ahead) = (Spy::sink(&mut graph, "out", pairs), Spy::sink(&mut graph, "ahead", recording));
     let running = begin(graph, Mode::Cores(1));
     wait_until("the join's queue is full", || ahead.values().len() >= 3);
     source.released.store(1, SeqCst);

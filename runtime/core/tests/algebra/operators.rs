@@ -1,4 +1,4 @@
-//! Operators on counts, and the probes by which a test watches and steers them.
+//! Operators on counts, and the spies by which a test watches and steers them.
 
 use std::{
     collections::VecDeque,
@@ -13,17 +13,17 @@ use lenslet_core::*;
 
 use crate::rig::wait_until;
 
-const PROBE: Value<usize> = Value::whole("probe", 0, [0, 1 << 30], "");
+const SPY: Value<usize> = Value::whole("spy", 0, [0, 1 << 30], "");
 const COUNT: Value<usize> = Value::whole("count", 100, [0, 1 << 30], "").binding(Binding::Start);
 const STEP: Value<usize> = Value::whole("step", 10, [1, 1000], "").unit("ms");
 const FAIL_AT: Value<usize> = Value::whole("fail_at", 1 << 30, [0, 1 << 30], "");
 pub(crate) const AMOUNT: Value<usize> = Value::whole("amount", 1, [0, 1000], "");
 
-static PROBES: Mutex<Vec<Arc<Probe>>> = Mutex::new(Vec::new());
+static SPIES: Mutex<Vec<Arc<Spy>>> = Mutex::new(Vec::new());
 
-/// Shared between a test and the operator whose value `probe` is its `id`.
+/// Shared between a test and the operator whose value `spy` is its `id`.
 #[derive(Default)]
-pub(crate) struct Probe {
+pub(crate) struct Spy {
     pub(crate) id: i32,
     seen: Mutex<Vec<(Header, u64)>>,
     /// A sink or a gate waits while this is set.
@@ -34,18 +34,18 @@ pub(crate) struct Probe {
     pub(crate) released: AtomicU64,
 }
 
-impl Probe {
+impl Spy {
     pub(crate) fn new() -> Arc<Self> {
-        let mut probes = PROBES.lock().unwrap();
-        let probe = Arc::new(Self { id: probes.len() as i32, ..Self::default() });
-        probes.push(probe.clone());
-        probe
+        let mut spies = SPIES.lock().unwrap();
+        let spy = Arc::new(Self { id: spies.len() as i32, ..Self::default() });
+        spies.push(spy.clone());
+        spy
     }
 
     pub(crate) fn sink(graph: &mut Graph, name: &str, from: Stream<u64>) -> Arc<Self> {
-        let probe = Self::new();
-        graph.sink::<Collect>(name, from).set("probe", probe.id);
-        probe
+        let spy = Self::new();
+        graph.sink::<Collect>(name, from).set("spy", spy.id);
+        spy
     }
 
     pub(crate) fn values(&self) -> Vec<u64> {
@@ -64,12 +64,12 @@ impl Probe {
     }
 
     fn of(values: &Values) -> Arc<Self> {
-        PROBES.lock().unwrap()[values.get(&PROBE)].clone()
+        SPIES.lock().unwrap()[values.get(&SPY)].clone()
     }
 
     fn pass(&self) {
         self.calls.fetch_add(1, SeqCst);
-        wait_until("the probe lets go", || !self.held.load(SeqCst));
+        wait_until("the spy lets go", || !self.held.load(SeqCst));
     }
 }
 
@@ -108,19 +108,19 @@ pub(crate) fn numbers(count: i32) -> (Graph, Stream<u64>) {
     (graph, numbers)
 }
 
-/// A camera of 0, 1, 2…, which gives each when its probe releases it.
-pub(crate) struct Live(Arc<Probe>);
+/// A camera of 0, 1, 2…, which gives each when its spy releases it.
+pub(crate) struct Live(Arc<Spy>);
 
 impl Source for Live {
     type Output = u64;
-    const ABOUT: About = About::new("live", "").values(&[PROBE.spec(), COUNT.spec(), FAIL_AT.spec()]).blocks();
+    const ABOUT: About = About::new("live", "").values(&[SPY.spec(), COUNT.spec(), FAIL_AT.spec()]).blocks();
 
     fn needs(_: &Values) -> Needs {
         Needs::default()
     }
 
     fn open(setup: &Setup<'_>) -> Result<Self, Error> {
-        Ok(Self(Probe::of(setup.values)))
+        Ok(Self(Spy::of(setup.values)))
     }
 
     fn pace(&self) -> Pace {
@@ -142,9 +142,9 @@ impl Source for Live {
     }
 }
 
-pub(crate) fn live(graph: &mut Graph, name: &str, count: i32) -> (Stream<u64>, Arc<Probe>) {
-    let probe = Probe::new();
-    (graph.source::<Live>(name).set("probe", probe.id).set("count", count).stream(), probe)
+pub(crate) fn live(graph: &mut Graph, name: &str, count: i32) -> (Stream<u64>, Arc<Spy>) {
+    let spy = Spy::new();
+    (graph.source::<Live>(name).set("spy", spy.id).set("count", count).stream(), spy)
 }
 
 maps! {
@@ -249,20 +249,20 @@ impl Reduce for Delay {
     }
 }
 
-/// Passes its input on, and takes as long as its probe is held.
-pub(crate) struct Gate(Arc<Probe>);
+/// Passes its input on, and takes as long as its spy is held.
+pub(crate) struct Gate(Arc<Spy>);
 
 impl Reduce for Gate {
     type Input<'a> = &'a u64;
     type Output = u64;
-    const ABOUT: About = About::new("gate", "").values(&[PROBE.spec()]);
+    const ABOUT: About = About::new("gate", "").values(&[SPY.spec()]);
 
     fn needs(_: &Values, _: &[Shape]) -> Needs {
         Needs::default()
     }
 
     fn new(values: &Values, _: &[Shape]) -> Self {
-        Self(Probe::of(values))
+        Self(Spy::of(values))
     }
 
     fn reset(&mut self) {}
@@ -275,25 +275,25 @@ impl Reduce for Gate {
 }
 
 /// A gate that starts shut.
-pub(crate) fn gate(graph: &mut Graph, name: &str, from: Stream<u64>) -> (Stream<u64>, Arc<Probe>) {
-    let probe = Probe::new();
-    probe.held.store(true, SeqCst);
-    (graph.reduce::<Gate>(name, from).set("probe", probe.id).stream(), probe)
+pub(crate) fn gate(graph: &mut Graph, name: &str, from: Stream<u64>) -> (Stream<u64>, Arc<Spy>) {
+    let spy = Spy::new();
+    spy.held.store(true, SeqCst);
+    (graph.reduce::<Gate>(name, from).set("spy", spy.id).stream(), spy)
 }
 
-/// Shows its probe what it is given.
-pub(crate) struct Collect(Arc<Probe>);
+/// Shows its spy what it is given.
+pub(crate) struct Collect(Arc<Spy>);
 
 impl Sink for Collect {
     type Input<'a> = &'a u64;
-    const ABOUT: About = About::new("collect", "").values(&[PROBE.spec(), FAIL_AT.spec()]).blocks();
+    const ABOUT: About = About::new("collect", "").values(&[SPY.spec(), FAIL_AT.spec()]).blocks();
 
     fn needs(_: &Values, _: &[Shape]) -> Needs {
         Needs::default()
     }
 
     fn open(setup: &Setup<'_>) -> Result<Option<Self>, Error> {
-        Ok(Some(Self(Probe::of(setup.values))))
+        Ok(Some(Self(Spy::of(setup.values))))
     }
 
     fn write(&mut self, cx: &mut Context<'_>, input: &u64) -> Result<(), Error> {

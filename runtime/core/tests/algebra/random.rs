@@ -21,10 +21,10 @@ fn results(seed: u64, mode: Mode) -> Vec<(Vec<Header>, Vec<u64>)> {
             _ => graph.map::<Plus>(name, (left, right)).core(core).stream(),
         });
     }
-    let sinks = streams.iter().zip(0..).map(|(&stream, index)| Probe::sink(&mut graph, &format!("out{index}"), stream));
-    let probes: Vec<_> = sinks.collect();
+    let sinks = streams.iter().zip(0..).map(|(&stream, index)| Spy::sink(&mut graph, &format!("out{index}"), stream));
+    let spies: Vec<_> = sinks.collect();
     assert_eq!(run(graph, mode).drops, []);
-    probes.iter().map(|probe| (probe.headers(), probe.values())).collect()
+    spies.iter().map(|spy| (spy.headers(), spy.values())).collect()
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn a_reduce_sees_every_tuple_and_the_end() {
         let (mut graph, numbers) = numbers(4);
         let added = graph.map::<Add>("add", numbers).set("amount", 10).core(1).stream();
         let total = graph.reduce::<Total>("total", added).core(2).stream();
-        let out = Probe::sink(&mut graph, "out", total);
+        let out = Spy::sink(&mut graph, "out", total);
         let report = run(graph, mode);
 
         assert_eq!(out.values(), [10, 21, 33, 46, 46]);
@@ -31,7 +31,7 @@ fn a_join_goes_on_when_one_branch_has_no_result() {
         let even = graph.map::<Even>("even", numbers).core(1).stream();
         let added = graph.map::<Add>("add", even).core(2).stream();
         let joined = graph.map::<Both>("both", (numbers, added)).stream();
-        let out = Probe::sink(&mut graph, "out", joined);
+        let out = Spy::sink(&mut graph, "out", joined);
         let report = run(graph, mode);
 
         assert_eq!(out.values(), Vec::from_iter((0..500).map(|n| both(n, (n % 2 == 0).then_some(n + 1)))));
@@ -44,7 +44,7 @@ fn a_cut_pushes_back_and_lowers_no_priority() {
     for mode in MODES {
         let (mut graph, numbers) = numbers(300);
         let added = graph.map::<Add>("add", numbers.cut()).stream();
-        let out = Probe::sink(&mut graph, "out", added);
+        let out = Spy::sink(&mut graph, "out", added);
         let running = begin(graph, mode);
         assert!(!running.places.iter().any(|place| matches!(place, Place::Background(_))));
         running.end();
@@ -57,7 +57,7 @@ fn a_side_branch_is_finished_after_its_reader() {
     let (mut graph, numbers) = numbers(2);
     let (slow, gate) = gate(&mut graph, "gate", numbers.cut());
     let joined = graph.map::<Both>("both", (numbers, slow.latch())).stream();
-    let out = Probe::sink(&mut graph, "out", joined);
+    let out = Spy::sink(&mut graph, "out", joined);
     let running = begin(graph, Mode::Cores(2));
     wait_until("the main path has run", || out.values().len() == 2);
     gate.held.store(false, SeqCst);
@@ -70,7 +70,7 @@ fn several_results_are_numbered_afresh() {
         let (mut graph, numbers) = numbers(30);
         let repeated = graph.reduce::<Repeat>("repeat", numbers).stream();
         let added = graph.map::<Add>("add", repeated).set("amount", 0).stream();
-        let out = Probe::sink(&mut graph, "out", added);
+        let out = Spy::sink(&mut graph, "out", added);
         run(graph, mode);
 
         assert_eq!(out.values(), Vec::from_iter((0..30).flat_map(|n| vec![n; n as usize])));
@@ -84,7 +84,7 @@ fn held_payloads_are_not_overwritten() {
         let (mut graph, numbers) = numbers(200);
         let copy = graph.copy("copy", numbers).stream();
         let delayed = graph.reduce::<Delay>("delay", copy).set("amount", 3).core(1).stream();
-        let out = Probe::sink(&mut graph, "out", delayed);
+        let out = Spy::sink(&mut graph, "out", delayed);
         run(graph, mode);
         assert_eq!(out.values(), Vec::from_iter(0..197));
     }
@@ -96,7 +96,7 @@ fn in_lockstep_a_latch_gives_this_steps_value_and_keeps_it() {
     // Written before the branch that it reads, so the order must come from the edges.
     let joined = graph.map::<Both>("both", (numbers, graph.later("even").latch())).stream();
     graph.map::<Even>("even", numbers.cut());
-    let out = Probe::sink(&mut graph, "out", joined);
+    let out = Spy::sink(&mut graph, "out", joined);
     run(graph, Mode::Lockstep);
     assert_eq!(out.values(), [(0, 0), (1, 0), (2, 2), (3, 2)].map(|(now, latched)| both(now, Some(latched))));
 }
@@ -106,7 +106,7 @@ fn in_lockstep_a_cycle_gives_the_previous_steps_value() {
     let (mut graph, numbers) = numbers(5);
     let sum = graph.map::<Plus>("sum", (numbers, graph.later("echo").latch())).stream();
     let echo = graph.map::<Plus>("echo", (numbers, sum.latch())).stream();
-    let (sums, echoes) = (Probe::sink(&mut graph, "sums", sum), Probe::sink(&mut graph, "echoes", echo));
+    let (sums, echoes) = (Spy::sink(&mut graph, "sums", sum), Spy::sink(&mut graph, "echoes", echo));
     run(graph, Mode::Lockstep);
     assert_eq!((sums.values(), echoes.values()), (vec![0, 1, 3, 6, 10], vec![0, 1, 3, 6, 10]));
 }
@@ -119,7 +119,7 @@ fn separate_sources_are_joined_by_time() {
         let right = graph.source::<Numbers>("right").set("step", 60).set("count", 1_000_000_000).core(1).stream();
         let pairs = graph.map::<Both>("pairs", (left, right)).stream();
         let again = graph.map::<Both>("again", (left, pairs)).stream();
-        let (out, all) = (Probe::sink(&mut graph, "out", pairs), Probe::sink(&mut graph, "all", again));
+        let (out, all) = (Spy::sink(&mut graph, "out", pairs), Spy::sink(&mut graph, "all", again));
         let report = run(graph, mode);
 
         assert_eq!(out.values(), [(0, 0), (3, 2), (6, 4)].map(|(left, right)| both(left, Some(right))), "{mode:?}");
@@ -133,7 +133,7 @@ fn what_is_drawn_for_nobody_is_skipped() {
     let added = graph.map::<Add>("add", numbers).stream();
     let [unseen, seen] = ["unseen", "seen"].map(|name| graph.map::<Draw>(name, added).stream());
     graph.ground("ground", unseen);
-    Probe::sink(&mut graph, "out", seen);
+    Spy::sink(&mut graph, "out", seen);
     let report = run(graph, Mode::Cores(1));
     assert_eq!(["add", "unseen", "seen"].map(|name| figures(&report, name).count), [5, 0, 5]);
 }
@@ -144,7 +144,7 @@ fn a_tuple_that_never_leaves_a_loop_is_dropped_and_counted() {
         let (mut graph, numbers) = numbers(3);
         let again = graph.add("again", &[numbers, graph.later("done").rejected()]).stream();
         let done = graph.filter::<NotZero>("done", again).core(1).stream();
-        let out = Probe::sink(&mut graph, "out", done);
+        let out = Spy::sink(&mut graph, "out", done);
         let report = run(graph, mode);
         assert_eq!(out.values(), [1, 2]);
         assert_eq!((figures(&report, "done").count, figures(&report, "again").overflows), (1002, 1));
@@ -154,8 +154,8 @@ fn a_tuple_that_never_leaves_a_loop_is_dropped_and_counted() {
 #[test]
 fn a_thread_is_pinned_only_to_a_core_that_was_asked_for() {
     let (mut graph, numbers) = numbers(1);
-    graph.sink::<Collect>("pinned", numbers).set("probe", Probe::new().id).core(3);
-    Probe::sink(&mut graph, "free", numbers);
+    graph.sink::<Collect>("pinned", numbers).set("spy", Spy::new().id).core(3);
+    Spy::sink(&mut graph, "free", numbers);
     let running = begin(graph, Mode::Cores(2));
     assert_eq!(running.pinned, [("pinned".into(), 1)]);
     running.end();

@@ -56,7 +56,7 @@ fn activity_recognition() {
         let k = graph.map::<Likelihood>("k", h).stream();
         let l = graph.reduce::<Accumulate>("l", k).core(2).stream();
         let a = graph.map::<Best>("a", l).stream();
-        let (scores, actions) = (Probe::sink(&mut graph, "scores", l), Probe::sink(&mut graph, "actions", a));
+        let (scores, actions) = (Spy::sink(&mut graph, "scores", l), Spy::sink(&mut graph, "actions", a));
         run(graph, mode);
 
         assert_eq!(Vec::from_iter(scores.values().into_iter().map(halves)), [(2, 0), (4, 3), (6, 9), (8, 18)]);
@@ -71,7 +71,7 @@ fn hierarchical_segmentation() {
         let mut graph = Graph::new();
         let c = clips(&mut graph, "v", 12);
         let h = graph.reduce::<Hierarchy>("h", c).core(1).stream();
-        let out = Probe::sink(&mut graph, "out", h);
+        let out = Spy::sink(&mut graph, "out", h);
         run(graph, mode);
         assert_eq!(out.values(), [3, 312, 31_221, 3_122_130]);
     }
@@ -88,7 +88,7 @@ fn adaptation_of_tracking_parameters() {
         let j = graph.map::<Track>("j", (u, graph.later("f").latch())).stream();
         let h = graph.reduce::<LastTwo>("h", j).core(2).stream();
         let f = graph.reduce::<Retune>("f", h).stream();
-        let (tracks, settings) = (Probe::sink(&mut graph, "tracks", j), Probe::sink(&mut graph, "settings", f));
+        let (tracks, settings) = (Spy::sink(&mut graph, "tracks", j), Spy::sink(&mut graph, "settings", f));
         run(graph, mode);
 
         let (scenes, errors): (Vec<_>, Vec<_>) = tracks.values().into_iter().map(halves).unzip();
@@ -113,7 +113,7 @@ fn iterative_alignment_of_photo_streams() {
         let m = graph.map::<Add>("m", z).core(2).stream();
         let done = graph.filter::<Rounds<u64>>("done", m).set("count", 3).stream();
         graph.map::<Add>("f", done.rejected()).set("amount", 0);
-        let (steps, out) = (Probe::sink(&mut graph, "steps", p), Probe::sink(&mut graph, "out", done));
+        let (steps, out) = (Spy::sink(&mut graph, "steps", p), Spy::sink(&mut graph, "out", done));
         run(graph, mode);
 
         assert_eq!(steps.values(), [9, 19, 39, 36, 73, 147, 63, 127, 255]);

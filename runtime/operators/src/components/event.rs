@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use lenslet_core::{Error, Payload, Shape};
+use lenslet_core::{Error, Payload, Shape, View};
 use lenslet_kernels::{
     Size,
     components::{Event, TRACK_POINTS},
@@ -76,6 +76,7 @@ impl SpaceTimeEvent {
 
 impl Payload for SpaceTimeEvent {
     const NAME: &'static str = "space-time event";
+    const VIEW: View = View::json::<Self>();
 
     fn with_shape(_: Shape) -> Self {
         Self::default()

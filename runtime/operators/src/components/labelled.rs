@@ -2,7 +2,7 @@
 
 use alloc::string::String;
 
-use lenslet_core::{About, Binding, Context, Map, Needs, Outcome, Payload, Shape, Value, Values};
+use lenslet_core::{About, Binding, Context, Map, Needs, Outcome, Payload, Shape, Value, Values, View};
 use lenslet_kernels::{
     Size,
     components::{Component, Connectivity, Labelling},
@@ -32,6 +32,7 @@ impl Labelled {
 
 impl Payload for Labelled {
     const NAME: &'static str = "components";
+    const VIEW: View = View::json::<Self>();
 
     fn with_shape(shape: Shape) -> Self {
         Self(Labelling::new(bound(shape), shape.items))

@@ -1,10 +1,10 @@
 //! The result of matching two views.
 
-use lenslet_core::{Payload, Shape};
+use lenslet_core::{Payload, Shape, View};
 use lenslet_kernels::{Plane, PlaneMut, Size};
 
 use super::{Floats, Mask};
-use crate::stereo::Optics;
+use crate::{snapshot::Pictured, stereo::Optics};
 
 /// How far each pixel of the left view lies further left in the right view, in pixels.
 #[derive(Clone, Debug)]
@@ -41,6 +41,7 @@ impl Disparity {
 
 impl Payload for Disparity {
     const NAME: &'static str = "disparity";
+    const VIEW: View = Self::AS_PICTURE;
 
     fn with_shape(shape: Shape) -> Self {
         Self { shifts: Floats::with_shape(shape), valid: Mask::with_shape(shape), reach: u8::MAX.into(), optics: None }

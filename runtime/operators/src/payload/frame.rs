@@ -2,11 +2,11 @@
 
 use alloc::{boxed::Box, vec};
 
-use lenslet_core::{Held, Payload, Shape};
+use lenslet_core::{Held, Payload, Shape, View};
 use lenslet_kernels::{Plane, PlaneMut, Rgb, RgbMut, Size};
 
 use super::{Jpeg, bound};
-use crate::stereo::Optics;
+use crate::{snapshot::Pictured, stereo::Optics};
 
 /// An 8-bit picture: planes of red, green and blue, or one of grey.
 #[derive(Clone, Debug)]
@@ -66,6 +66,7 @@ impl Frame {
 
 impl Payload for Frame {
     const NAME: &'static str = "frame";
+    const VIEW: View = Self::AS_PICTURE;
 
     fn with_shape(shape: Shape) -> Self {
         let data = vec![0; Self::heap_bytes(shape)].into();

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use lenslet_core::{Payload, Shape};
+use lenslet_core::{Payload, Shape, View};
 use lenslet_kernels::{Segment, Size};
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
@@ -73,6 +73,7 @@ impl<T> core::ops::DerefMut for List<T> {
 
 impl<T: Item> Payload for List<T> {
     const NAME: &'static str = T::PLURAL;
+    const VIEW: View = View::json::<Self>();
 
     fn with_shape(shape: Shape) -> Self {
         Self { items: Vec::with_capacity(shape.items), capacity: shape.items, picture: Size::default() }

@@ -3,6 +3,7 @@
 mod disparity;
 mod frame;
 mod list;
+mod pictured;
 mod raster;
 mod raw;
 mod window;

@@ -2,10 +2,11 @@
 
 use alloc::{boxed::Box, vec};
 
-use lenslet_core::{Payload, Shape};
+use lenslet_core::{Payload, Shape, View};
 use lenslet_kernels::{Plane, PlaneMut, Size};
 
 use super::bound;
+use crate::snapshot::Pictured;
 
 /// One plane of `T`.
 #[derive(Clone, Debug)]
@@ -51,6 +52,7 @@ macro_rules! raster {
     ($sample:ty, $name:literal) => {
         impl Payload for Raster<$sample> {
             const NAME: &'static str = $name;
+            const VIEW: View = Self::AS_PICTURE;
 
             fn with_shape(shape: Shape) -> Self {
                 Self { data: vec![<$sample>::default(); bound(shape).area()].into(), size: Size::default() }

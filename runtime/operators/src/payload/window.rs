@@ -2,7 +2,7 @@
 
 use alloc::collections::VecDeque;
 
-use lenslet_core::{Header, Held, Payload, Shape};
+use lenslet_core::{Header, Held, Payload, Shape, View};
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 /// Up to a fixed number of tuples, the oldest first. It shares their payloads, and copies none.
@@ -70,11 +70,26 @@ impl<T: Payload> Window<T> {
     };
 }
 
+#[derive(Serialize)]
+struct Extent {
+    length: usize,
+    first: Option<u64>,
+    last: Option<u64>,
+}
+
 impl<T: Payload> Payload for Window<T> {
     const NAME: &'static str = match str::from_utf8(Self::SPELLING.0.split_at(Self::SPELLING.1).0) {
         Ok(name) => name,
         Err(_) => unreachable!(),
     };
+    /// Its tuples' numbers. Their payloads can be seen where they were made.
+    const VIEW: View = View::with_json(|window, show| {
+        window.downcast_ref::<Self>().into_iter().for_each(|window| {
+            let numbers = |tuple: Option<&(Header, Held<T>)>| tuple.map(|(header, _)| header.sequence);
+            let (first, last) = (numbers(window.tuples.front()), numbers(window.tuples.back()));
+            show(&Extent { length: window.tuples.len(), first, last });
+        });
+    });
 
     fn with_shape(shape: Shape) -> Self {
         let capacity = shape.length.max(1);

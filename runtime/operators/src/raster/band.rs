@@ -3,11 +3,11 @@
 use alloc::{boxed::Box, vec};
 use core::time::Duration;
 
-use lenslet_core::{Payload, Shape};
+use lenslet_core::{Payload, Shape, View};
 use lenslet_kernels::{Plane, Size, raster::Sample};
 
 use super::Reference;
-use crate::payload::bound;
+use crate::{payload::bound, snapshot::Pictured};
 
 /// The type of a [`Band`]'s samples: `u8`, `u16` or `f32`.
 pub trait Level: Sample {
@@ -105,6 +105,7 @@ impl<T: Level> Band<T> {
 
 impl<T: Level> Payload for Band<T> {
     const NAME: &'static str = T::NAMES[0];
+    const VIEW: View = Self::AS_PICTURE;
 
     fn with_shape(shape: Shape) -> Self {
         Self { data: vec![T::default(); bound(shape).area()].into(), size: Size::default(), legend: Legend::default() }

@@ -21,6 +21,7 @@ use crate::{
     foreground::Blob,
     payload::{Frame, List, Mask, bound},
     simd,
+    snapshot::{Pictured, Snapshot},
     wire::{self, Field, Wire},
 };
 
@@ -56,8 +57,22 @@ impl Activity {
     }
 }
 
+/// A pixel for each cell: travelled lanes in green, the paved ground beside them in grey.
+impl Pictured for Activity {
+    const PIXEL_BYTES: usize = 1;
+
+    fn copy_to(&self, snapshot: &mut Snapshot) {
+        let class = |cell| if self.travelled.contains(cell) { 2 } else { u8::from(self.road.contains(cell)) };
+        snapshot.fill(Size::new(self.grid.columns, self.grid.rows), class, |snapshot, frame| {
+            let classes = snapshot.samples::<u8>(0);
+            snapshot.colour(frame, &|at| [[0; 3], [110; 3], [60, 220, 120]][usize::from(classes[at])]);
+        });
+    }
+}
+
 impl Payload for Activity {
     const NAME: &'static str = "activity";
+    const VIEW: lenslet_core::View = Self::AS_PICTURE;
 
     fn with_shape(shape: Shape) -> Self {
         let blobs = vec![0.0; Grid::most_cells(bound(shape))].into();

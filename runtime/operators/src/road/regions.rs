@@ -1,6 +1,6 @@
 //! Areas of the frame, such as the road.
 
-use lenslet_core::{Payload, Shape};
+use lenslet_core::{Payload, Shape, View};
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 pub(super) const MAX_POLYGONS: usize = 4;
@@ -40,6 +40,7 @@ fn area(corners: &[[f32; 2]]) -> f32 {
 
 impl Payload for Regions {
     const NAME: &'static str = "regions";
+    const VIEW: View = View::json::<Self>();
 
     fn with_shape(_: Shape) -> Self {
         Self::default()

@@ -17,3 +17,4 @@ pub use half::Half;
 pub(crate) use rig::Optics;
 pub use semi_global::SemiGlobal;
 pub use view::DrawDisparity;
+pub(crate) use view::palette;

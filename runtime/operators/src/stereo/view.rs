@@ -44,7 +44,7 @@ impl Map for DrawDisparity {
     }
 }
 
-fn palette(brightness: f32) -> [[u8; 3]; 256] {
+pub(crate) fn palette(brightness: f32) -> [[u8; 3]; 256] {
     core::array::from_fn(|level| {
         let along = level * (STOPS.len() - 1);
         let (from, to, share) = (STOPS[along / 256], STOPS[along / 256 + 1], (along % 256) as f32 / 256.0);

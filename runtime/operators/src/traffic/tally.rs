@@ -3,7 +3,7 @@
 use alloc::{sync::Arc, vec::Vec};
 use core::time::Duration;
 
-use lenslet_core::{Payload, Shape};
+use lenslet_core::{Payload, Shape, View};
 use lenslet_kernels::Size;
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeStruct};
 
@@ -154,6 +154,7 @@ impl Tally {
 
 impl Payload for Tally {
     const NAME: &'static str = "tally";
+    const VIEW: View = View::json::<Self>();
 
     fn with_shape(shape: Shape) -> Self {
         Self {
