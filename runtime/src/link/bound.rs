@@ -7,22 +7,22 @@ const MOST_SIDE: usize = 65_535;
 const MOST_ITEMS: usize = u32::MAX as usize;
 
 /// Only the compiler reads it, to choose among a source's types.
-pub(super) const TYPE: Value<String> =
+pub(crate) const TYPE: Value<String> =
     Value::text("type", "frame", "What the stream carries, as `lenslet streams` names it").binding(Binding::Build);
-pub(super) const SIZE: Value<[usize; 2]> =
+pub(crate) const SIZE: Value<[usize; 2]> =
     Value::size("size", [640, 480], [1, MOST_SIDE], "The largest picture that there is room for");
-pub(super) const ITEMS: Value<usize> =
+pub(crate) const ITEMS: Value<usize> =
     Value::whole("items", 4096, [0, MOST_ITEMS], "The most items of a list, or labels, that there is room for")
         .binding(Binding::Build);
 
-pub(super) const INPUT_SIZE: Value<[usize; 2]> =
+pub(crate) const INPUT_SIZE: Value<[usize; 2]> =
     Value::size("input_size", [0, 0], [0, MOST_SIDE], "Its input's largest picture, which the compiler fills in");
-pub(super) const INPUT_ITEMS: Value<usize> =
+pub(crate) const INPUT_ITEMS: Value<usize> =
     Value::whole("input_items", 0, [0, MOST_ITEMS], "Its input's most items, which the compiler fills in")
         .binding(Binding::Build);
 
 /// Whether a payload's memory does not depend on its shape, as that of a number does not.
-pub(super) fn is_fixed(payload: PayloadType) -> bool {
+pub(crate) fn is_fixed(payload: PayloadType) -> bool {
     payload.bytes(Shape::picture(64, 64).with_items(64)) == payload.bytes(Shape::default())
 }
 
@@ -34,13 +34,13 @@ fn has_items(payload: PayloadType) -> bool {
 }
 
 /// The room that a source has.
-pub(super) fn room(values: &Values, payload: PayloadType) -> Shape {
+pub(crate) fn room(values: &Values, payload: PayloadType) -> Shape {
     let [width, height] = values.get(&SIZE);
     Shape::picture(width, height).with_items(if has_items(payload) { values.get(&ITEMS) } else { 0 })
 }
 
 /// The shape of a sink's input.
-pub(super) fn input(values: &Values, payload: PayloadType) -> Result<Shape, Error> {
+pub(crate) fn input(values: &Values, payload: PayloadType) -> Result<Shape, Error> {
     let [width, height] = values.get(&INPUT_SIZE);
     let shape = Shape::picture(width, height).with_items(if has_items(payload) { values.get(&INPUT_ITEMS) } else { 0 });
     if shape == Shape::default() && !is_fixed(payload) {

@@ -15,11 +15,11 @@ use lenslet_operators::{
     wire::Wire,
 };
 
-pub(super) const JPEG: Value<usize> =
+pub(crate) const JPEG: Value<usize> =
     Value::whole("jpeg", 0, [0, 100], "Frames go as JPEG of this quality, or as their camera's own JPEG; 0 is raw")
         .binding(Binding::Start);
 
-pub(super) fn quality(values: &Values) -> Option<u8> {
+pub(crate) fn quality(values: &Values) -> Option<u8> {
     Some(values.get(&JPEG) as u8).filter(|&quality| quality > 0)
 }
 

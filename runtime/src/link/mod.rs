@@ -1,6 +1,6 @@
 //! Streams between boxes, as operators see them.
 
-mod bound;
+pub(crate) mod bound;
 mod codec;
 mod endpoints;
 mod publish;
@@ -22,7 +22,7 @@ use std::{
 #[doc(hidden)]
 pub use self::{codec::Codec, recorder::Recorder};
 pub(crate) use self::{
-    codec::describe,
+    codec::{JPEG, describe, quality},
     security::{INSECURE, KEY_FILE, security},
 };
 pub use self::{publish::Publish, record::Record, replay::Replay, subscribe::Subscribe};

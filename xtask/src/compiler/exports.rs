@@ -4,7 +4,7 @@ use std::{marker::PhantomData, sync::OnceLock};
 
 use lenslet::{
     Error, Wire,
-    operators::{self, Publish, Replay, Subscribe},
+    operators::{self, AmqpPublish, AmqpSubscribe, MqttPublish, MqttSubscribe, Publish, Replay, Subscribe},
 };
 use lenslet_core::{Function, Payload, PayloadType};
 use serde::Serialize;
@@ -31,7 +31,7 @@ pub struct Exports {
 #[derive(Clone, Debug)]
 pub(super) struct Traveller {
     pub(super) payload: PayloadType,
-    pub(super) entries: [Entry; 4],
+    pub(super) entries: [Entry; 8],
 }
 
 impl Traveller {
@@ -48,6 +48,10 @@ impl Traveller {
             entry(Function::source::<Subscribe<T>>(), "Subscribe"),
             entry(Function::sink::<operators::Record<T>>(), "Record"),
             entry(Function::source::<Replay<T>>(), "Replay"),
+            entry(Function::sink::<AmqpPublish<T>>(), "AmqpPublish"),
+            entry(Function::source::<AmqpSubscribe<T>>(), "AmqpSubscribe"),
+            entry(Function::sink::<MqttPublish<T>>(), "MqttPublish"),
+            entry(Function::source::<MqttSubscribe<T>>(), "MqttSubscribe"),
         ];
         Self { payload: PayloadType::of::<T>(), entries }
     }
@@ -146,17 +150,24 @@ impl Exports {
     pub(crate) fn install(self) -> Result<(), Error> {
         let mut taken: Vec<_> = catalogue::catalogue().iter().map(Entry::name).collect();
         taken.extend(ROUTERS.iter().map(|router| router.name).chain([LIST_MAP]));
-        for function in &self.functions {
+        for (place, function) in self.functions.iter().enumerate() {
             let (name, rust) = (function.name(), function.rust.unwrap_or_default().trim_start_matches("own::"));
-            if taken.contains(&name) {
+            let clashes = |other: &Entry| other.name() == name && !overloads(&other.function, &function.function);
+            if taken.contains(&name) || self.functions[..place].iter().any(clashes) {
                 let cause = format!("`{rust}` calls itself \"{name}\", as another function already does");
                 return Err(Error::input(format!("{cause}; give it another name in its `About`")));
             }
-            taken.push(name);
         }
         INSTALLED.get_or_init(|| self);
         Ok(())
     }
+}
+
+/// Whether they are one generic function for two types, as a connector's are.
+fn overloads(one: &Function, other: &Function) -> bool {
+    let is_one_function =
+        (one.kind, one.about.help, one.about.values) == (other.kind, other.about.help, other.about.values);
+    is_one_function && (one.inputs, one.output) != (other.inputs, other.output)
 }
 
 pub(super) fn functions() -> &'static [Entry] {
