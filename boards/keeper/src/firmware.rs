@@ -50,7 +50,7 @@ impl Firmware {
     /// Call it from the main thread: the process ends with the thread that started it.
     pub(crate) fn start(store: &Store<Real>, slot: &Slot, log: &Log, now: Duration) -> io::Result<Self> {
         let (child, logger) = spawn(command(store, slot).env("NOTIFY_SOCKET", NOTIFY_SOCKET), log)?;
-        let (slot, vitals) = (slot.clone(), Vitals::new(now));
+        let (slot, vitals) = (slot.clone(), Vitals::new(now, slot.manifest.waits_for_peers));
         Ok(Self { slot, vitals, child, logger, deadline: None, complaint: None, exited: None })
     }
 

@@ -18,9 +18,10 @@ pub(crate) enum Verdict {
 }
 
 /// Whether firmware that has just started has yet shown what its sources give.
-pub(crate) fn is_known(old: &Vitals) -> bool {
+pub(crate) fn is_known(now: Duration, old: &Vitals) -> bool {
     let all_flow = old.sources().values().all(|source| source.per_second > 0.0);
-    old.observed() >= WATCH[usize::from(!all_flow)]
+    (old.waits_for_peers && old.ready.is_none() && now >= old.started + WATCH[1])
+        || old.observed() >= WATCH[usize::from(!all_flow)]
 }
 
 #[derive(Debug)]
@@ -37,16 +38,18 @@ impl Judge {
 
     /// For firmware that still runs. Cameras and links may be slow to open, so it has three times the steady stretch.
     pub(crate) fn verdict(&self, now: Duration, new: &Vitals) -> Verdict {
-        let Some(ready) = new.ready else { return Verdict::Wait };
         let steady = Duration::from_secs(self.terms.steady_s.clamp(1, 3600).into());
+        let began = new.ready.unwrap_or(new.started);
         // The last third shows frames that came at first, and then stopped.
         let shortfall = match new.last(steady).zip(new.last(steady / 3)) {
             Some((whole, end)) => self.shortfall(&whole).or_else(|| self.shortfall(&end)),
-            None => Some("it stopped reporting its frames".into()),
+            None if new.ready.is_some() => Some("it stopped reporting its frames".into()),
+            None if !new.waits_for_peers || now < began + steady => return Verdict::Wait,
+            None => self.flowed().next().map(|old| format!("it heard from no other node, though `{old}` had frames")),
         };
         match shortfall {
             None => Verdict::Accept,
-            Some(reason) if now >= ready + (3 * steady).max(steady + Duration::from_secs(8)) => Verdict::Reject(reason),
+            Some(reason) if now >= began + (3 * steady).max(steady + Duration::from_secs(8)) => Verdict::Reject(reason),
             Some(_) => Verdict::Wait,
         }
     }
@@ -63,17 +66,28 @@ impl Judge {
         })
     }
 
+    fn is_held(&self, source: &str) -> bool {
+        self.terms.min_rate > 0.0 && !self.terms.excused.iter().any(|excused| excused == source)
+    }
+
+    /// The old sources that had frames, and must have them again.
+    fn flowed(&self) -> impl Iterator<Item = &str> {
+        self.before.iter().filter(|(name, rate)| **rate > 0.0 && self.is_held(name)).map(|(name, _)| name.as_str())
+    }
+
     /// Pairs each old source that had frames with the new one that must match it.
     ///
     /// A name that is gone was renamed if there is a new name to take its place, and else it was removed on purpose.
     /// Which became which is unknown, so the pairing is the kindest: the slowest old ones, and the fastest new ones.
     fn successors<'a>(&'a self, stretch: &Stretch<'a>) -> Vec<(&'a str, &'a str)> {
-        let is_held = |name: &&str| !self.terms.excused.iter().any(|excused| excused == name);
-        let flowed = self.before.iter().filter(|(_, rate)| **rate > 0.0).map(|(name, _)| name.as_str());
-        let (kept, mut gone): (Vec<_>, Vec<_>) =
-            flowed.filter(is_held).partition(|old| stretch.frames.contains_key(old));
-        let mut come: Vec<_> =
-            stretch.frames.keys().copied().filter(|new| !self.before.contains_key(*new)).filter(is_held).collect();
+        let (kept, mut gone): (Vec<_>, Vec<_>) = self.flowed().partition(|old| stretch.frames.contains_key(old));
+        let mut come: Vec<_> = stretch
+            .frames
+            .keys()
+            .copied()
+            .filter(|new| !self.before.contains_key(*new))
+            .filter(|new| self.is_held(new))
+            .collect();
         gone.sort_by(|one, other| self.before[*one].total_cmp(&self.before[*other]));
         come.sort_by_key(|name| stretch.frames[name]);
         let fastest = come.split_off(come.len().saturating_sub(gone.len()));
@@ -176,8 +190,20 @@ mod tests {
     }
 
     #[test]
+    fn a_node_may_wait_for_its_peers_unless_the_old_one_had_frames() {
+        let waiting = Vitals::new(at(0), true);
+        let [alone, linked] = [NONE, FULL].map(|frames| Judge::new(terms(), watched(&[("a", frames)], 9).sources()));
+        assert_eq!([19, 20].map(|second| alone.verdict(at(second), &waiting)), [Verdict::Wait, Verdict::Accept]);
+        assert!(matches!(
+            [59, 60].map(|second| linked.verdict(at(second), &waiting)),
+            [Verdict::Wait, Verdict::Reject(_)]
+        ));
+        assert!(waiting.complaint(at(9999)).is_none() && alone.verdict(at(99), &Vitals::default()) == Verdict::Wait);
+    }
+
+    #[test]
     fn old_firmware_is_watched_longer_while_a_source_has_no_frames() {
-        assert!(!is_known(&watched(&[("a", FULL)], 1)) && is_known(&watched(&[("a", FULL)], 2)));
-        assert!(!is_known(&watched(&[("a", NONE)], 9)) && is_known(&watched(&[("a", NONE)], 10)));
+        assert!(!is_known(at(10), &watched(&[("a", FULL)], 1)) && is_known(at(10), &watched(&[("a", FULL)], 2)));
+        assert!(!is_known(at(10), &watched(&[("a", NONE)], 9)) && is_known(at(10), &watched(&[("a", NONE)], 10)));
     }
 }

@@ -34,6 +34,8 @@ pub(crate) struct Keeper {
     rejection: Option<Rejection>,
     failures: u32,
     last_failure: Option<String>,
+    /// Whether the running firmware has lasted.
+    has_recovered: bool,
     next_start: Duration,
     next_save: Duration,
 }
@@ -66,6 +68,7 @@ impl Keeper {
             trial: None,
             failures: 0,
             last_failure: None,
+            has_recovered: false,
             next_start: Duration::ZERO,
             next_save: Duration::ZERO,
         };
@@ -93,10 +96,10 @@ impl Keeper {
         match &self.firmware {
             None if self.trial.is_none() && now >= self.next_start => self.start_current(now),
             Some(firmware) if self.trial.is_none() && firmware.is_up() && firmware.vitals.observed() >= RECOVERED => {
-                if self.last_failure.take().is_some() || firmware.vitals.observed() < 2 * RECOVERED {
+                if !std::mem::replace(&mut self.has_recovered, true) {
                     self.store.forget_state(&firmware.slot);
+                    (self.failures, self.last_failure) = (0, None);
                 }
-                self.failures = 0;
             }
             _ => {}
         }
@@ -158,7 +161,7 @@ impl Keeper {
     /// Returns the trial, unless it is over.
     fn advance(&mut self, trial: Trial, now: Duration) -> Option<Trial> {
         let phase = match (trial.phase, &mut self.firmware) {
-            (Phase::Watching(until), Some(old)) if now < until && !judge::is_known(&old.vitals) => {
+            (Phase::Watching(until), Some(old)) if now < until && !judge::is_known(now, &old.vitals) => {
                 Phase::Watching(until)
             }
             (Phase::Watching(_), old) => {
@@ -260,6 +263,7 @@ impl Keeper {
     fn start(&mut self, slot: &Slot, now: Duration) -> Result<(), String> {
         // If they cannot be made, the firmware says what that means for it.
         ["state", "out"].iter().for_each(|name| drop(fs::create_dir(self.store.root.join(name))));
+        self.has_recovered = false;
         let firmware = Firmware::start(&self.store, slot, &self.log, now);
         self.firmware = Some(firmware.map_err(|error| format!("it cannot be started: {error}"))?);
         Ok(())

@@ -101,6 +101,8 @@ pub struct Manifest {
     pub name: String,
     /// Stands for all that the nodes of a config must agree on. Empty for a config of one box.
     pub wiring: String,
+    /// Whether it is a node with no source of its own, which is not ready until it has heard from another.
+    pub waits_for_peers: bool,
     /// By their paths within the slot.
     pub files: BTreeMap<String, Content>,
 }

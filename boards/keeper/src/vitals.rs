@@ -26,6 +26,8 @@ struct Report {
 #[derive(Debug, Default)]
 pub(crate) struct Vitals {
     pub(crate) started: Duration,
+    /// Whether it may take any time to be ready.
+    pub(crate) waits_for_peers: bool,
     pub(crate) ready: Option<Duration>,
     pub(crate) console: Option<String>,
     fed: Duration,
@@ -40,8 +42,8 @@ pub(crate) struct Stretch<'a> {
 }
 
 impl Vitals {
-    pub(crate) fn new(started: Duration) -> Self {
-        Self { started, ..Self::default() }
+    pub(crate) fn new(started: Duration, waits_for_peers: bool) -> Self {
+        Self { started, waits_for_peers, ..Self::default() }
     }
 
     /// Takes in a message of the notify protocol.
@@ -60,7 +62,7 @@ impl Vitals {
     /// Why the process should be ended, if it should.
     pub(crate) fn complaint(&self, now: Duration) -> Option<String> {
         match self.ready {
-            None if now > self.started + LONGEST_START => {
+            None if !self.waits_for_peers && now > self.started + LONGEST_START => {
                 Some(format!("it was not ready within {} s", LONGEST_START.as_secs()))
             }
             Some(_) if now > self.fed + LONGEST_SILENCE => {

@@ -1,22 +1,192 @@
-//! Updating boxes over ssh.
+//! Updating boxes over ssh, and looking after them.
+//!
+//! The keeper on the box decides whether an update stays. This side builds, merges settings, uploads and watches.
 
+mod client;
+mod console;
+mod fetch;
+mod fleet;
+mod host;
+mod install;
+mod logs;
+mod mirror;
+mod nodes;
+mod rollout;
+mod settings;
 pub(crate) mod ssh;
 pub(crate) mod sshd;
+mod status;
+mod trial;
+mod update;
+mod wish;
+
+use std::{
+    io::{self, IsTerminal},
+    path::{Path, PathBuf},
+    thread,
+};
+
+use anyhow::{Result, bail};
+use clap::Args;
+use lenslet::Error;
+
+pub(crate) use self::trial::trial;
+use self::{
+    fleet::Fleet,
+    host::{Host, Place},
+    ssh::Unreachable,
+};
+
+/// How many boxes are dialled at once.
+const AT_ONCE: usize = 8;
 
 #[derive(Debug, clap::Subcommand)]
-pub(crate) enum Command {}
+pub(crate) enum Command {
+    /// Put a config on a box, or a fleet's configs on its boxes; an update that is not healthy is rolled back
+    Deploy(Box<rollout::Flags>),
+    /// Print a table of what boxes run, and how they are
+    Status {
+        #[command(flatten)]
+        boxes: Boxes,
+        /// Print all that their keepers say, as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the latest lines of boxes' logs
+    Logs {
+        #[command(flatten)]
+        boxes: Boxes,
+        /// How many lines
+        #[arg(short = 'n', long, value_name = "N", default_value_t = 50)]
+        lines: usize,
+        /// Go on printing new lines, until Ctrl-C
+        #[arg(short, long)]
+        follow: bool,
+    },
+    /// Take a box back to its previous firmware, with the settings that that had
+    Rollback {
+        #[command(flatten)]
+        boxes: Boxes,
+        /// Take back every box of a fleet
+        #[arg(long, conflicts_with = "only")]
+        all: bool,
+    },
+    /// Bring a box's console to this machine, and print its address
+    Console {
+        #[command(flatten)]
+        boxes: Boxes,
+        /// The port on this machine, for the first box [default: a free one]
+        #[arg(long, value_name = "N")]
+        port: Option<u16>,
+    },
+    /// Collect the records and clips that are new on boxes
+    Fetch {
+        #[command(flatten)]
+        boxes: Boxes,
+        /// Each box gets a folder in this one
+        #[arg(long, value_name = "DIR", default_value = "out/boxes")]
+        out: PathBuf,
+    },
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Boxes {
+    /// A box, or a fleet's TOML file
+    #[arg(value_name = "USER@HOST|FLEET", default_value = "fleet.toml")]
+    place: String,
+    #[command(flatten)]
+    reach: Reach,
+}
+
+/// Which boxes are meant, and how they are reached.
+#[derive(Debug, Args)]
+struct Reach {
+    /// Only these boxes of the fleet
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Keep everything in this folder of the box, and use neither root nor systemd
+    #[arg(long, value_name = "DIR")]
+    root: Option<String>,
+    #[command(flatten)]
+    ssh: ssh::Options,
+}
 
 impl Command {
-    pub(crate) fn run(self) -> anyhow::Result<()> {
-        match self {}
+    pub(crate) fn run(self) -> Result<()> {
+        match self {
+            Self::Deploy(flags) => rollout::deploy(&flags),
+            Self::Status { boxes, json } => status::show(&boxes, json),
+            Self::Logs { boxes, lines, follow } => logs::show(&boxes, lines, follow),
+            Self::Rollback { boxes, all } if boxes.is_fleet() && boxes.reach.only.is_empty() && !all => {
+                bail!(Error::input("say which boxes go back, with --only NAME or with --all"))
+            }
+            Self::Rollback { boxes, .. } => boxes.visit(update::roll_back),
+            Self::Console { boxes, port } => console::forward(&boxes, port),
+            Self::Fetch { boxes, out } => boxes.visit(|host| fetch::collect(host, &out)),
+        }
     }
 }
 
-pub(crate) fn trial(_quick: bool) -> anyhow::Result<()> {
-    let folder = tempfile::tempdir()?;
-    let sshd = sshd::Sshd::start(folder.path())?;
-    let ssh = ssh::Ssh::connect(sshd::Sshd::HOST, &sshd.options())?;
-    anyhow::ensure!(ssh.run_with("cat", b"it's")? == "it's");
-    println!("{}", crate::firmware::build_servant("keeper", &crate::board::Board::this_machine())?.display());
+impl Boxes {
+    fn is_fleet(&self) -> bool {
+        self.place.ends_with(".toml")
+    }
+
+    /// Each box, with its connection or the reason that there is none.
+    fn dial(&self) -> Result<Vec<(Place, Result<Host>)>> {
+        let places = if self.is_fleet() {
+            let fleet = Fleet::read(Path::new(&self.place))?;
+            fleet.choose(&self.reach)?.into_iter().map(|index| fleet.boxes[index].place.clone()).collect()
+        } else {
+            vec![self.reach.place(&self.place)?]
+        };
+        let options = &self.reach.ssh;
+        let quiet = &ssh::Options { never_ask: places.len() > 1, ..options.clone() };
+        let mut hosts = Vec::new();
+        for some in places.chunks(AT_ONCE) {
+            thread::scope(|scope| {
+                let dialling: Vec<_> = some.iter().map(|place| scope.spawn(|| Host::connect(place, quiet))).collect();
+                hosts.extend(dialling.into_iter().map(|thread| thread.join().expect("dialling does not panic")));
+            });
+        }
+        // Questions can be asked only one at a time.
+        let may_ask = quiet.never_ask && io::stdin().is_terminal();
+        let again = |(place, host): (Place, Result<Host>)| {
+            let refusal = host.as_ref().err().and_then(|error| error.downcast_ref::<Unreachable>());
+            let asks = refusal.is_some_and(|said| said.0.contains("Permission denied") || said.0.contains("Host key"));
+            let host = if may_ask && asks { Host::connect(&place, options) } else { host };
+            (place, host)
+        };
+        Ok(places.into_iter().zip(hosts).map(again).collect())
+    }
+
+    /// Does `work` on one box after another. A failure does not stop the rest.
+    fn visit(&self, mut work: impl FnMut(Host) -> Result<()>) -> Result<()> {
+        conclude(self.dial()?.into_iter().map(|(place, host)| (place, host.and_then(&mut work))).collect())
+    }
+}
+
+impl Reach {
+    /// The one box that a command line names.
+    fn place(&self, host: &str) -> Result<Place, Error> {
+        ssh::check_host(host).map_err(Error::input)?;
+        if !self.only.is_empty() {
+            return Err(Error::input("--only chooses among the boxes of a fleet; leave it out"));
+        }
+        let bare = host.rsplit('@').next().unwrap_or(host).trim_start_matches("ssh://").trim_start_matches('.');
+        Ok(Place { name: bare.replace([':', '/'], "-"), host: host.into(), root: self.root.clone() })
+    }
+}
+
+/// Fails if any box did, and says why each did.
+fn conclude(mut outcomes: Vec<(Place, Result<()>)>) -> Result<()> {
+    if outcomes.len() == 1 {
+        return outcomes.remove(0).1;
+    }
+    let failures = outcomes.iter().filter_map(|(place, outcome)| Some((&place.name, outcome.as_ref().err()?)));
+    let failures: Vec<_> = failures.map(|(name, error)| format!("\n  {name}: {error:#}")).collect();
+    if !failures.is_empty() {
+        bail!("{} of {} boxes failed:{}", failures.len(), outcomes.len(), failures.concat());
+    }
     Ok(())
 }

@@ -18,7 +18,8 @@ impl<D: Disk> Store<D> {
         let settings = self.disk.text(&factory.join(SETTINGS)).unwrap_or_default();
         let name = self.disk.text(&factory.join("name")).map_or(FIRMWARE.into(), |name| name.trim().into());
         let files = [(FIRMWARE.into(), firmware)].into();
-        let in_place = Manifest { version: VERSION, id: ID.into(), name, wiring: String::new(), files };
+        let in_place =
+            Manifest { version: VERSION, id: ID.into(), name, wiring: String::new(), waits_for_peers: false, files };
 
         let mut manifest = in_place.clone();
         manifest.files.extend([SETTINGS, DEPLOYED].map(|name| (name.into(), Content::of(settings.as_bytes()))));

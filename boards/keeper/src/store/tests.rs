@@ -18,7 +18,7 @@ fn files(id: &str) -> BTreeMap<String, String> {
 
 fn manifest(id: &str) -> Manifest {
     let files = files(id).into_iter().map(|(path, text)| (path, Content::of(text.as_bytes()))).collect();
-    Manifest { version: VERSION, id: id.into(), name: id.into(), wiring: String::new(), files }
+    Manifest { version: VERSION, id: id.into(), name: id.into(), wiring: String::new(), waits_for_peers: false, files }
 }
 
 fn stage(store: &Site, id: &str) -> io::Result<Slot> {

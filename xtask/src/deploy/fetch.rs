@@ -1,0 +1,46 @@
+//! `lenslet fetch`: collecting what is new in a box's output folder.
+
+use std::{io::Read, path::Path};
+
+use anyhow::{Context, Result, ensure};
+use lenslet_keeper::protocol::{Content, Record, Request, Rest};
+
+use super::{
+    client::{Client, progress},
+    host::Host,
+    mirror::{Mirror, Origin},
+};
+
+const MAX_RECORDS: usize = 2_000_000;
+
+pub(super) fn collect(host: Host, out: &Path) -> Result<()> {
+    let (mut keeper, mut records) = (host.keeper()?, Vec::new());
+    keeper.send(Request::List)?;
+    while let Some(more) = Some(keeper.answer::<Vec<Record>>()?).filter(|more| !more.is_empty()) {
+        records.extend(more);
+        ensure!(records.len() <= MAX_RECORDS, "the box has over {MAX_RECORDS} files; remove some");
+    }
+    let folder = out.join(&host.place.name);
+    let mut mirror = Mirror::open(&folder)?;
+    let changed = mirror.changed(records)?;
+    let (bar, mut files, mut bytes) =
+        (progress(changed.iter().fold(0, |sum, record| record.bytes.saturating_add(sum))), 0, 0);
+    let copied = changed.iter().try_for_each(|record| {
+        let taken = mirror.update(record, &mut keeper).with_context(|| format!("cannot fetch {}", record.path))?;
+        (files, bytes) = (files + usize::from(taken > 0), bytes + taken);
+        bar.inc(record.bytes);
+        anyhow::Ok(())
+    });
+    bar.finish_and_clear();
+    mirror.save()?;
+    copied.map_err(|error| anyhow::anyhow!("{error:#}; the same command goes on from there"))?;
+    host.say(&format!("{files} files had news ({:.1} MB), now in {}", bytes as f64 / 1e6, folder.display()));
+    Ok(())
+}
+
+impl Origin for Client {
+    fn rest(&mut self, path: &str, have: Vec<Content>) -> Result<Option<(Rest, impl Read)>> {
+        let rest: Option<Rest> = self.ask(Request::Read { path: path.into(), have })?;
+        Ok(rest.map(|rest| (rest, self.download(rest.bytes))))
+    }
+}

@@ -1,0 +1,171 @@
+//! A box that has been reached: what it is, and where its keeper is.
+
+use std::{
+    collections::BTreeMap,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, anyhow, bail, ensure};
+use lenslet::Error;
+
+use super::{
+    client::Client,
+    ssh::{self, Ssh, printable, quote},
+};
+use crate::{board::Board, cli, package::unit};
+
+/// The name of the keeper's folders and environment file on a box with systemd.
+pub(super) const SERVICE: &str = "keeper";
+
+/// A login script may have printed half a line before it.
+const PROBE: &str = r#"exec 2>/dev/null; echo
+echo "system=$(uname -s)"; echo "machine=$(uname -m)"; echo "user=$(id -u)"; echo "home=$HOME"
+echo "compatible=$(tr '\0' ' ' </sys/firmware/devicetree/base/compatible)"
+[ ! -f /etc/lenslet-image ] || echo "image=$(cat /etc/lenslet-image)"
+[ ! -d /run/systemd/system ] || echo systemd=yes
+! command -v ffmpeg >/dev/null || echo ffmpeg=yes"#;
+
+/// A box, as the user names it.
+#[derive(Clone, Debug)]
+pub(super) struct Place {
+    pub(super) name: String,
+    /// For ssh.
+    pub(super) host: String,
+    /// The keeper's folder, if it is not the usual one.
+    pub(super) root: Option<String>,
+}
+
+/// What starts the keeper.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    Image,
+    Systemd,
+    Detached,
+}
+
+pub(super) struct Host {
+    pub(super) place: Place,
+    pub(super) ssh: Ssh,
+    pub(super) kind: Kind,
+    /// The installed keeper.
+    pub(super) program: String,
+    pub(super) root: String,
+    options: ssh::Options,
+    facts: BTreeMap<String, String>,
+}
+
+impl Host {
+    pub(super) fn connect(place: &Place, options: &ssh::Options) -> Result<Self> {
+        let ssh = Ssh::connect(&place.host, options)?;
+        let said = printable(&ssh.run(PROBE)?);
+        let facts = said.lines().filter_map(|line| line.split_once('='));
+        let facts: BTreeMap<String, String> = facts.map(|(key, value)| (key.into(), value.trim().into())).collect();
+        let (kind, program, root) = match &place.root {
+            None if facts.contains_key("image") => (Kind::Image, "/usr/bin".into(), "/data/lenslet".into()),
+            None if facts.contains_key("systemd") => {
+                (Kind::Systemd, "/usr/local/bin".into(), unit::data_folder(SERVICE))
+            }
+            root => {
+                let root = root.as_deref().unwrap_or(".local/share/lenslet").trim_start_matches("~/");
+                let home = facts.get("home").filter(|home| !home.is_empty()).map_or(".", String::as_str);
+                let root = if root.starts_with('/') { root.into() } else { format!("{home}/{root}") };
+                (Kind::Detached, root.clone(), root)
+            }
+        };
+        let program = format!("{program}/lenslet-keeper");
+        let host = Self { place: place.clone(), ssh, kind, program, root, options: options.clone(), facts };
+        ensure!(host.fact("system") == "Linux", Error::input(format!("{} does not run Linux", place.host)));
+        if host.needs_sudo() && host.ssh.run("sudo -n true").is_err() {
+            bail!(Error::input(format!(
+                "{} has systemd, where the keeper needs root; log in as root, give the user sudo without a password, \
+                 or give --root DIR for a keeper that ends at a reboot",
+                place.host
+            )));
+        }
+        Ok(host)
+    }
+
+    /// Dials again, if the connection has gone.
+    pub(super) fn redial(&mut self) -> Result<()> {
+        if !self.ssh.is_connected() {
+            self.ssh = Ssh::connect(&self.place.host, &self.options)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn has_ffmpeg(&self) -> bool {
+        self.facts.contains_key("ffmpeg")
+    }
+
+    /// The board that was `given`, if it can be this box, or else the one that the box says it is.
+    pub(super) fn board(&self, given: Option<&Board>) -> Result<Board, Error> {
+        let machine = self.fact("machine");
+        let Some(board) = given else {
+            let compatible: Vec<_> = self.fact("compatible").split_whitespace().collect();
+            let imaged = Board::shipped()?.into_iter().find(|board| board.name == self.fact("image"));
+            return imaged.map_or_else(|| Board::detect(machine, &compatible), Ok);
+        };
+        if !["", machine].contains(&board.detect.machine.as_str()) {
+            let Board { name, detect, .. } = board;
+            let cause = format!("the board `{name}` is for {}, but the box is {machine}", detect.machine);
+            return Err(Error::input(format!("{cause}; name another, or none to have it detected")));
+        }
+        Ok(board.clone())
+    }
+
+    /// `script`, as the user who may command the keeper.
+    pub(super) fn privileged(&self, script: &str) -> String {
+        if self.needs_sudo() { format!("exec sudo -n sh -c {}", quote(script)) } else { script.into() }
+    }
+
+    /// A new conversation with its keeper, which hangs up after two idle minutes.
+    pub(super) fn keeper(&self) -> Result<Client> {
+        let (program, root) = (quote(&self.program), quote(&self.root));
+        let script = format!(
+            "[ -x {program} ] || {{ echo 'it has no keeper' >&2; exit 1; }}; exec {program} relay --root {root}"
+        );
+        Client::start(self.ssh.command(&self.privileged(&script))).map_err(|error| {
+            let remedy = match self.kind {
+                Kind::Image => "restart the box, and check its data partition",
+                _ if self.place.root.is_some() => "`lenslet deploy` starts one",
+                _ => "`lenslet deploy` starts one, and --root finds one in another folder",
+            };
+            anyhow!("{}: {error}; {remedy}", self.place.host)
+        })
+    }
+
+    /// Asks again until `ask` gives something, through lost connections. After `patience` it gives the last outcome.
+    pub(super) fn poll<T>(
+        &mut self,
+        patience: Duration,
+        mut ask: impl FnMut(&mut Client) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let (began, mut kept) = (Instant::now(), None);
+        loop {
+            let client = kept.take().map_or_else(|| self.redial().and_then(|()| self.keeper()), Ok);
+            match client.and_then(|client| ask(kept.insert(client))) {
+                outcome if began.elapsed() >= patience || matches!(outcome, Ok(Some(_))) => return outcome,
+                Ok(_) => thread::sleep(Duration::from_millis(250)),
+                Err(_) => {
+                    kept = None;
+                    thread::sleep(Duration::from_secs(1));
+                }
+            }
+        }
+    }
+
+    /// Prints `news` of this box.
+    pub(super) fn say(&self, news: &str) {
+        // An update must not stop halfway because its output was closed.
+        drop(cli::print(&printable(&format!("{}: {news}\n", self.place.name))));
+    }
+
+    fn needs_sudo(&self) -> bool {
+        self.kind == Kind::Systemd && self.fact("user") != "0"
+    }
+
+    fn fact(&self, key: &str) -> &str {
+        self.facts.get(key).map_or("", String::as_str)
+    }
+}

@@ -1,0 +1,115 @@
+//! `lenslet status`: one table for all boxes.
+
+use anyhow::Result;
+use lenslet_keeper::protocol::{Manifest, Request, Running, Settings, Status};
+use serde_json::{Map, json};
+
+use super::{
+    Boxes, conclude,
+    host::Host,
+    ssh::{Unreachable, printable},
+};
+use crate::cli;
+
+const HEAD: [&str; 8] = ["box", "firmware", "state", "up", "frames a second", "free", "previous", "notes"];
+
+pub(super) fn show(boxes: &Boxes, as_json: bool) -> Result<()> {
+    let (mut rows, mut objects, mut outcomes) = (vec![HEAD.map(String::from)], Map::new(), Vec::new());
+    for (place, host) in boxes.dial()? {
+        let answer = host.and_then(|host| ask(&host));
+        let mut row = match &answer {
+            Ok((status, is_edited)) => row(status, *is_edited),
+            Err(error) => {
+                let state = if error.is::<Unreachable>() { "unreachable" } else { "unknown" };
+                ["", "-", state, "-", "-", "-", "-", ""].map(String::from)
+            }
+        };
+        row[0].clone_from(&place.name);
+        rows.push(row);
+        let object =
+            answer.as_ref().map_or_else(|error| json!({ "error": error.to_string() }), |(status, _)| json!(status));
+        objects.insert(place.name.clone(), object);
+        outcomes.push((place, answer.map(drop)));
+    }
+    cli::print(&if as_json { format!("{:#}\n", json!(objects)) } else { table(&rows) })?;
+    conclude(outcomes)
+}
+
+/// How the firmware is, as the end of a sentence.
+pub(super) fn health(status: &Status) -> String {
+    match (&status.running, &status.last_failure) {
+        (Some(running), _) if running.ready && running.sources.is_empty() => "runs".into(),
+        (Some(running), _) if running.ready => format!("its frames a second are: {}", rates(running)),
+        (_, Some(failure)) => format!("keeps failing: {}", printable(failure)),
+        _ if may_wait(status) => "waits for another node".into(),
+        _ => "is starting".into(),
+    }
+}
+
+/// Whether firmware that is not ready may only be waiting for another node.
+pub(super) fn may_wait(status: &Status) -> bool {
+    status.current.as_ref().is_some_and(|slot| slot.waits_for_peers)
+}
+
+/// With whether its settings have been edited since the last deploy.
+fn ask(host: &Host) -> Result<(Status, bool)> {
+    let mut keeper = host.keeper()?;
+    let settings: Option<Settings> = keeper.ask(Request::Settings)?;
+    Ok((keeper.status()?, settings.is_some_and(|settings| settings.actual != settings.deployed)))
+}
+
+fn row(status: &Status, is_edited: bool) -> [String; 8] {
+    let running = status.running.as_ref().filter(|running| running.ready);
+    let state = match running {
+        _ if status.trial.is_some() => "on trial",
+        _ if status.current.is_none() => "empty",
+        None if status.failures > 0 => "failing",
+        None if may_wait(status) => "waiting",
+        None => "starting",
+        Some(running) if running.up_s > 2 && running.sources.values().any(|source| source.per_second == 0.0) => {
+            "no frames"
+        }
+        Some(_) => "running",
+    };
+    let notes = [
+        status.last_failure.as_ref().map(|failure| format!("failed {} times: {failure}", status.failures)),
+        status.rejection.as_ref().map(|rejection| format!("the last update was rolled back: {}", rejection.reason)),
+        (!status.damaged.is_empty()).then(|| "a slot is damaged".into()),
+        is_edited.then(|| "settings were edited on the box".into()),
+    ];
+    let cell = |text: Option<String>| text.filter(|text| !text.is_empty()).unwrap_or_else(|| "-".into());
+    [
+        String::new(),
+        cell(status.trial.as_ref().or(status.current.as_ref()).map(Manifest::title)),
+        state.into(),
+        cell(running.map(|running| duration(running.up_s))),
+        cell(running.map(rates)),
+        cell(status.free_bytes.map(|bytes| format!("{:.1} GB", bytes as f64 / 1e9))),
+        cell(status.previous.as_ref().map(Manifest::title)),
+        notes.into_iter().flatten().collect::<Vec<_>>().join("; "),
+    ]
+}
+
+fn rates(running: &Running) -> String {
+    running
+        .sources
+        .iter()
+        .map(|(name, source)| format!("{name} {:.1}", source.per_second))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+fn duration(seconds: u64) -> String {
+    let unit = [(86_400, "d"), (3600, "h"), (60, "min")].into_iter().find(|(length, _)| seconds >= 2 * length);
+    unit.map_or(format!("{seconds} s"), |(length, name)| format!("{} {name}", seconds / length))
+}
+
+fn table(rows: &[[String; 8]]) -> String {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let line = |row: &[String; 8]| {
+        let cells: String =
+            row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column))).collect();
+        printable(cells.trim_end()) + "\n"
+    };
+    rows.iter().map(line).collect()
+}

@@ -1,0 +1,209 @@
+//! One box's update, from the merging of its settings to the keeper's verdict; and the way back.
+
+use std::{collections::BTreeMap, hash::BuildHasher, path::Path, time::Duration};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use lenslet::Error;
+use lenslet_keeper::protocol::{
+    self, Content, DEPLOYED, ENVIRONMENT, FIRMWARE, Manifest, Rejection, Request, SETTINGS, Status, Terms, Update,
+    VERSION,
+};
+use lenslet_settings::Document;
+
+use super::{
+    client::Refused,
+    host::{Host, Kind},
+    install, nodes,
+    rollout::{Builds, Flags, Job},
+    settings::{Edits, Settings},
+    ssh::printable,
+    status,
+    wish::Wish,
+};
+
+/// Beyond its trial: for watching and stopping the old firmware, and for starting the new.
+const TRIAL_OVERHEAD: Duration = Duration::from_secs(180);
+const LONGEST_RETURN: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Outcome {
+    Updated,
+    Unchanged,
+}
+
+/// The settings for a new slot.
+struct Agreed {
+    /// The texts of [`DEPLOYED`] and [`SETTINGS`]. They are the box's own where nothing in them changes.
+    texts: [String; 2],
+    settings: Settings,
+    wiring: String,
+}
+
+pub(super) fn update(
+    mut host: Host,
+    Job { config, board, wish, .. }: &Job,
+    flags: &Flags,
+    builds: &mut Builds,
+) -> Result<Outcome> {
+    let board = host.board(board.as_ref())?;
+    builds.pipeline(config, Some(&board))?;
+    install::refuse_package(&host, &wish.name)?;
+    install::ensure_keeper(&mut host, flags.renew_keeper, || builds.keeper(&board))?;
+    let firmware = builds
+        .firmware(config, &board, &wish.name, || host.say(&format!("building {} for {}", wish.name, board.name)))?;
+
+    host.redial()?;
+    let mut keeper = host.keeper()?;
+    let (before, replaces) = (keeper.status()?, keeper.ask::<Option<protocol::Settings>>(Request::Settings)?);
+    ensure!(before.trial.is_none(), "another deploy is under way on this box; wait for its end");
+    let Agreed { texts, settings, wiring } = agree(&host, wish, replaces.as_ref(), flags.edits())?;
+
+    let is_used = |path: &str| {
+        let mut named = settings.0.keys().filter_map(|key| settings.text_of(key));
+        path == ENVIRONMENT || named.any(|named| named.starts_with("files/") && Path::new(path).starts_with(named))
+    };
+    let mut sendable: BTreeMap<&str, &[u8]> =
+        wish.files.iter().map(|(path, bytes)| (&**path, &**bytes)).filter(|(path, _)| is_used(path)).collect();
+    // What an earlier deploy sent for a key stays, unless this one sends something for that key.
+    let owner = |path: &str| path.splitn(4, '/').take(3).collect::<Vec<_>>().join("/");
+    let stays = |path: &str| is_used(path) && !sendable.keys().any(|sent| owner(sent) == owner(path));
+    let mut files: BTreeMap<_, _> =
+        before.current.iter().flat_map(|old| old.files.clone()).filter(|(path, _)| stays(path)).collect();
+    sendable.extend([(FIRMWARE, &*firmware), (DEPLOYED, texts[0].as_bytes()), (SETTINGS, texts[1].as_bytes())]);
+    files.extend(sendable.iter().map(|(&path, bytes)| (path.into(), Content::of(bytes))));
+    let id = format!("{:016x}", std::hash::RandomState::new().hash_one(&wish.name));
+    let manifest = Manifest {
+        version: VERSION,
+        id,
+        name: wish.name.clone(),
+        wiring,
+        waits_for_peers: nodes::has_no_source(wish),
+        files,
+    };
+
+    let is_same = |old: &&Manifest| {
+        let fixed = |manifest: &Manifest| {
+            manifest.files.clone().into_iter().filter(|(path, _)| path != SETTINGS).collect::<Vec<_>>()
+        };
+        fixed(old) == fixed(&manifest) && replaces.as_ref().is_some_and(|old| old.actual == texts[1])
+    };
+    if let Some(old) = before.current.as_ref().filter(is_same) {
+        host.say(&format!("{} is unchanged, and {}", old.title(), status::health(&before)));
+        return Ok(Outcome::Unchanged);
+    }
+
+    // Links that have changed are down until their other ends are updated too.
+    let is_rewired = before.current.as_ref().is_none_or(|old| old.wiring != manifest.wiring);
+    let excused = nodes::crossings(wish).into_iter().filter(|_| is_rewired).map(|link| link.name).collect();
+    let terms = Terms { steady_s: flags.trial, min_rate: f64::from(flags.min_rate) / 100.0, excused };
+    let update = Update { manifest: manifest.clone(), replaces, terms };
+    let wanted: Vec<String> = keeper.ask(Request::Deploy(Box::new(update)))?;
+    let upload: Option<Vec<_>> = wanted.iter().map(|path| sendable.get(path.as_str()).copied()).collect();
+    let upload = upload.context("the box has lost a file that an earlier deploy sent; give the settings again")?;
+    let megabytes = upload.iter().map(|bytes| bytes.len()).sum::<usize>() as f64 / 1e6;
+    host.say(&format!("sending {} ({megabytes:.1} MB)", manifest.title()));
+    keeper
+        .upload(&upload)
+        .map_err(|error| anyhow!("{error} during the upload, and the box is as it was; deploy again"))?;
+    match keeper.answer::<()>() {
+        Ok(()) => host.say(&format!("on trial for {} s; the box decides by itself", flags.trial)),
+        Err(error) if error.is::<Refused>() => bail!("{error}; the box is as it was"),
+        Err(error) => host.say(&format!("{error}; dialling again")),
+    }
+    drop(keeper);
+    await_verdict(&mut host, &manifest, flags)
+}
+
+pub(super) fn roll_back(mut host: Host) -> Result<()> {
+    let manifest: Manifest = host.keeper()?.ask(Request::Rollback)?;
+    let status =
+        await_start(&mut host, &manifest.id).context("the box has gone back, but its firmware has not started")?;
+    host.say(&format!("is back on {}, with its settings, and {}", manifest.title(), status::health(&status)));
+    Ok(())
+}
+
+fn agree(host: &Host, wish: &Wish, on_box: Option<&protocol::Settings>, edits: Edits) -> Result<Agreed, Error> {
+    let old_texts = on_box.map_or(["", ""], |old| [&*old.deployed, &*old.actual]);
+    let [deployed, actual] = old_texts.map(|text| {
+        let document = Document::new(Path::new(SETTINGS), text);
+        Settings::of_box(&document, &wish.blueprint).map_err(|mistake| document.error(&mistake))
+    });
+    if let (Err(error), false) = (&actual, edits == Edits::Overwrite) {
+        let error = printable(&error.to_string());
+        return Err(Error::input(format!("the box's {error}; --overwrite-edits replaces the file")));
+    }
+    let (deployed, actual) = (deployed.unwrap_or_default(), actual.ok());
+    let wanted = wish.wanted(&deployed);
+    let merged = wanted.merge(&deployed, actual.as_ref().unwrap_or(&deployed), edits);
+    if !merged.conflicts.is_empty() {
+        return Err(Error::input(format!(
+            "settings were changed both on the box and here:\n  {}\nchoose with --keep-edits or --overwrite-edits",
+            printable(&merged.conflicts.join("\n  "))
+        )));
+    }
+    let unfit = |whose: &str, remedy: &str, cause: String| {
+        Error::input(format!("{whose} does not fit this config: {}\n{remedy}", printable(&cause)))
+    };
+    let replace = "give new settings with --settings FILE, or none with --settings /dev/null";
+    wish.configured(&wanted).map_err(|cause| unfit("a setting of the last deploy", replace, cause))?;
+    let discard = "--overwrite-edits discards the box's edits";
+    let configured = wish.configured(&merged.settings).map_err(|cause| unfit("an edit on the box", discard, cause))?;
+    if let Some(key) = wish.needing_ffmpeg(&configured).filter(|_| !host.has_ffmpeg()) {
+        return Err(Error::input(match host.kind {
+            Kind::Image => {
+                format!("`{key}` needs ffmpeg, which no image has; install the board's own Linux, and deploy to that")
+            }
+            _ => format!("`{key}` needs ffmpeg, which the box lacks; run `sudo apt-get install ffmpeg` there"),
+        }));
+    }
+    merged.notes.iter().for_each(|note| host.say(note));
+    let text =
+        |new: &Settings, old: Option<&Settings>, text: &str| if Some(new) == old { text.into() } else { new.to_file() };
+    let texts = [text(&wanted, Some(&deployed), old_texts[0]), text(&merged.settings, actual.as_ref(), old_texts[1])];
+    Ok(Agreed { texts, wiring: nodes::wiring(wish, &configured), settings: merged.settings })
+}
+
+fn await_verdict(host: &mut Host, new: &Manifest, flags: &Flags) -> Result<Outcome> {
+    let is_new = |slot: &Option<Manifest>| slot.as_ref().is_some_and(|slot| slot.id == new.id);
+    let patience = Duration::from_secs(3 * u64::from(flags.trial)) + TRIAL_OVERHEAD;
+    let decided = host.poll(patience, |keeper| Ok(Some(keeper.status()?).filter(|status| !is_new(&status.trial))));
+    // This is not a box to skip: the next one must not be risked until its verdict is known.
+    let unknown =
+        |cause: String| anyhow!("{cause}; the box decides by itself, and `lenslet status` shows what it has done");
+    let status =
+        decided.map_err(|error| unknown(error.to_string()))?.ok_or_else(|| unknown("the trial goes on".into()))?;
+    if is_new(&status.current) {
+        host.say(&format!("{} is live, and {}", new.title(), status::health(&status)));
+        return Ok(Outcome::Updated);
+    }
+    let Some(Rejection { reason, log, .. }) = status.rejection.filter(|rejection| rejection.id == new.id) else {
+        bail!("the update was cut short, and the box has not taken it; deploy again");
+    };
+    let now = match &status.current {
+        None => "the box had no firmware before, and runs none".into(),
+        Some(old) => match await_start(host, &old.id) {
+            Ok(_) => format!("the box runs {} again", old.title()),
+            Err(error) => format!("the box is back on {}, but {error}", old.title()),
+        },
+    };
+    let hint =
+        if reason.contains("frames a second") { "\nif fewer frames are intended, give --min-rate 0" } else { "" };
+    let log: String = log.iter().map(|line| format!("\n  | {line}")).collect();
+    bail!("{}", printable(&format!("{} was rolled back: {reason}; {now}{log}{hint}", new.title())))
+}
+
+/// Waits until the slot `id` runs and has reported on its sources.
+fn await_start(host: &mut Host, id: &str) -> Result<Status> {
+    let has_begun = |status: &Status| {
+        status
+            .running
+            .as_ref()
+            .is_some_and(|run| run.slot == id && (run.ready || status::may_wait(status)) && run.up_s >= 3)
+    };
+    let status = host.poll(LONGEST_RETURN, |keeper| {
+        Ok(Some(keeper.status()?).filter(|status| has_begun(status) || status.failures > 1))
+    })?;
+    let status = status.context("it is not ready; `lenslet logs` may say why")?;
+    ensure!(has_begun(&status), "it {}; `lenslet logs` says why", status::health(&status));
+    Ok(status)
+}
