@@ -2,12 +2,25 @@
 //!
 //! A clip is `STEM.mkv`, `STEM.jpg` and `STEM.json`, in a marked folder directly under the run's output folder. The
 //! JSON file is written first and deleted last, so it says which files are a clip's.
+//!
+//! The sink's thread encodes frames into the `spool`, and its `recorder` decides which of them make clips. Only the
+//! `writer` touches the disk, and behind a live source it has a thread of its own.
 
 mod calendar;
+mod clip;
 mod listing;
+mod matroska;
+mod recorder;
+mod shelf;
+mod sink;
+mod spool;
+#[cfg(test)]
+mod tests;
+mod writer;
 
 pub use calendar::Calendar;
 pub use listing::{file, list};
+pub use sink::Clips;
 
 /// The file that marks a folder of clips.
 const MARK: &str = ".lenslet-clips";

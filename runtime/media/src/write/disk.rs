@@ -13,7 +13,7 @@ use lenslet_core::{Error, Setup, Value};
 pub(super) const OFF: &str = "off";
 
 /// Where the sink's `file` is, or `None` if that is "off" or the run has no output folder. `suffix` ends the default name.
-pub(super) fn destination(setup: &Setup<'_>, file: &Value<String>, suffix: &str) -> Option<PathBuf> {
+pub(crate) fn destination(setup: &Setup<'_>, file: &Value<String>, suffix: &str) -> Option<PathBuf> {
     let folder = Path::new(setup.run.out.as_ref()?);
     Some(match setup.values.get(file) {
         OFF => return None,
@@ -35,7 +35,7 @@ fn open(path: &Path, empties: bool) -> io::Result<File> {
     })
 }
 
-pub(super) fn unwritable(path: &Path, error: &io::Error) -> Error {
+pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Error {
     use io::ErrorKind::*;
     let error = match error.kind() {
         StorageFull | QuotaExceeded => Error::failed("the disk is full; free some space, or give another `--out`"),
@@ -59,9 +59,8 @@ impl Floor {
     /// Fails as a full disk does if `bytes` more in `file` would leave too little.
     pub(super) fn claim(&mut self, file: &File, bytes: u64) -> io::Result<()> {
         if bytes >= self.allowance {
-            let room = rustix::fs::fstatvfs(file).map_or(u64::MAX, |disk| {
-                room(disk.f_blocks.saturating_mul(disk.f_frsize), disk.f_bavail.saturating_mul(disk.f_frsize))
-            });
+            let (capacity, free) = space(file);
+            let room = room(capacity, free);
             if bytes >= room {
                 self.allowance = 0;
                 return Err(io::ErrorKind::StorageFull.into());
@@ -74,9 +73,27 @@ impl Floor {
     }
 }
 
-/// The bytes above the floor. Some file systems, and pipes, report no capacity at all.
+/// The capacity of the disk of `file`, and what is free. Some file systems, and pipes, report no capacity at all.
+fn space(file: &File) -> (u64, u64) {
+    rustix::fs::fstatvfs(file).map_or((0, 0), |disk| {
+        (disk.f_blocks.saturating_mul(disk.f_frsize), disk.f_bavail.saturating_mul(disk.f_frsize))
+    })
+}
+
+fn floor(capacity: u64) -> u64 {
+    (capacity / 50).min(32 << 20)
+}
+
+/// The bytes above the floor.
 fn room(capacity: u64, free: u64) -> u64 {
-    if capacity == 0 { u64::MAX } else { free.saturating_sub((capacity / 50).min(32 << 20)) }
+    if capacity == 0 { u64::MAX } else { free.saturating_sub(floor(capacity)) }
+}
+
+/// How much must be freed for `bytes` more on the disk of `file` to leave `spare` above the floor, for the other sinks.
+/// On a small disk a tenth is spare enough.
+pub(crate) fn shortfall(file: &File, bytes: u64, spare: u64) -> u64 {
+    let (capacity, free) = space(file);
+    if capacity == 0 { 0 } else { (bytes + floor(capacity) + spare.min(capacity / 10)).saturating_sub(free) }
 }
 
 /// A file that grows by whole records only.

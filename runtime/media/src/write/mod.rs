@@ -1,8 +1,9 @@
 //! Sinks that write to standard output, or files into the run's output folder. Without one those discard.
 
-mod disk;
+pub(crate) mod disk;
 mod jpeg;
 mod json_lines;
+mod news;
 mod picture;
 mod pictures;
 pub mod records;
@@ -13,6 +14,7 @@ use lenslet_core::Value;
 
 pub use jpeg::JpegEncoder;
 pub use json_lines::JsonLines;
+pub use news::News;
 pub use picture::Picture;
 pub use pictures::Pictures;
 pub use stdout::{StdoutJson, StdoutPictures};

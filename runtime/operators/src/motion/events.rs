@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::{fmt, time::Duration};
 
-use lenslet_core::{About, Context, MAX_FIGURES, Needs, Outcome, Payload, Reduce, Shape, Values};
+use lenslet_core::{About, Context, MAX_FIGURES, Needs, Outcome, Payload, Reduce, Shape, Values, View};
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 use super::{Area, Motion, rounded, seconds, state::Ongoing, union};
@@ -63,6 +63,7 @@ impl MotionEvent {
 
 impl Payload for MotionEvent {
     const NAME: &'static str = "motion event";
+    const VIEW: View = View::json::<Self>();
 
     fn with_shape(_: Shape) -> Self {
         Self::default()

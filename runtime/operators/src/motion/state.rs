@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::time::Duration;
 
-use lenslet_core::{MAX_FIGURES, Payload, Shape};
+use lenslet_core::{MAX_FIGURES, Payload, Shape, View};
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 use super::{Area, rounded, seconds};
@@ -64,6 +64,7 @@ impl Motion {
 
 impl Payload for Motion {
     const NAME: &'static str = "motion";
+    const VIEW: View = View::json::<Self>();
 
     fn with_shape(_: Shape) -> Self {
         Self { armed: true, time: Duration::ZERO, zones: Vec::with_capacity(MAX_FIGURES), things: heapless::Vec::new() }

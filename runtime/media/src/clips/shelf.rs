@@ -1,0 +1,218 @@
+//! A folder of clips, kept within its age, its quota and the disk's free space.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io,
+    path::PathBuf,
+    sync::Once,
+    time::{Duration, SystemTime},
+};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{
+    MARK, VERSION,
+    calendar::is_set,
+    clip::{self, UNFINISHED},
+    listing::{self, DATE_BYTES, rank},
+};
+use crate::write::disk;
+
+/// So many of the oldest clips are known by name. The folder is read again when they are gone.
+const BATCH: usize = 256;
+/// What a JSON file is counted as, since it changes.
+pub(super) const NOTE_BYTES: u64 = 512;
+/// A clock has stepped if it is off by this, and a date that is this far ahead is wrong.
+const STEP: SignedDuration = SignedDuration::from_hours(1);
+/// A clock that has stepped deletes nothing for this long, in case it steps back.
+const DOUBT: Duration = Duration::from_secs(6 * 3600);
+
+static NEWER: Once = Once::new();
+
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    pub(super) age: Option<Duration>,
+    pub(super) quota_bytes: u64,
+    pub(super) spare_bytes: u64,
+}
+
+/// The wall clock, and one that is never set.
+#[derive(Clone, Copy)]
+pub(super) struct Now {
+    pub(super) date: Timestamp,
+    pub(super) uptime: Duration,
+}
+
+struct Kept {
+    since: Timestamp,
+    stem: String,
+    bytes: u64,
+}
+
+pub(super) struct Shelf {
+    pub(super) folder: PathBuf,
+    limits: Limits,
+    now: Now,
+    doubted_until: Duration,
+    /// Locked while the folder is worked on, and closed otherwise, so that the disk can be unmounted.
+    mark: Option<File>,
+    /// When the folder was last changed here. While that is its own time, what follows is true.
+    known_at: Option<SystemTime>,
+    bytes: u64,
+    /// The oldest comes last.
+    oldest: Vec<Kept>,
+    /// The stem of the clip that is being written.
+    open: Option<String>,
+    /// The stems of the event that is being saved, which are never deleted for its own sake, and their bytes.
+    spared: (Vec<String>, u64),
+    /// The latest start among the clips that were made while the clock was not set.
+    last_undated: Option<Timestamp>,
+}
+
+impl Shelf {
+    pub(super) fn new(folder: PathBuf, limits: Limits, now: Now) -> Self {
+        let (doubted_until, mark, known_at, bytes, oldest, open, spared, last_undated) = Default::default();
+        Self { folder, limits, now, doubted_until, mark, known_at, bytes, oldest, open, spared, last_undated }
+    }
+
+    /// Takes the folder, mends what was cut short, and deletes what is too old. Unless it `creates` one, a folder that
+    /// has never had a clip is an error.
+    pub(super) fn enter(&mut self, now: Now, creates: bool) -> io::Result<()> {
+        let passed = SignedDuration::try_from(now.uptime.saturating_sub(self.now.uptime)).unwrap_or_default();
+        if (now.date.duration_since(self.now.date) - passed).abs() > STEP {
+            (self.doubted_until, self.known_at) = (now.uptime + DOUBT, None);
+        }
+        (self.now, self.mark) = (now, None);
+        let mark = match File::open(self.folder.join(MARK)) {
+            Err(_) if creates => fs::create_dir_all(&self.folder).and_then(|()| File::create(self.folder.join(MARK))),
+            other => other,
+        }?;
+        if let Err(TryLockError::WouldBlock) = mark.try_lock() {
+            return Err(io::Error::other("another recorder is using this folder; set another `file`"));
+        }
+        self.mark = Some(mark);
+        if self.known_at.is_none() || self.known_at != self.changed_at() {
+            self.take_stock();
+        }
+        let is_trusted = is_set(now.date) && now.uptime >= self.doubted_until;
+        let due = self.limits.age.filter(|_| is_trusted).and_then(|age| now.date.checked_sub(age).ok());
+        while due.is_some() && self.delete_oldest_if(|kept| Some(kept.since) < due)?.is_some() {}
+        Ok(())
+    }
+
+    /// Lets go of the folder. If something failed, it is read again next time.
+    pub(super) fn leave(&mut self, is_in_order: bool) {
+        self.open = None;
+        self.known_at = self.changed_at().filter(|_| is_in_order && self.mark.is_some());
+        self.mark = None;
+    }
+
+    /// Names a new clip. With no clock, each run would start in 1970 again, so those that `follow` go after the last.
+    pub(super) fn name(&mut self, mut start: Timestamp, follows: bool) -> io::Result<(PathBuf, Timestamp)> {
+        if follows && !is_set(start) {
+            start = self.last_undated.map_or(start, |last| start.max(last + SignedDuration::from_secs(1)));
+            self.last_undated = Some(start);
+        }
+        let stem = clip::free_stem(&self.folder, start)?;
+        self.spared.0.push(stem.clone());
+        self.open = Some(stem.clone());
+        Ok((self.folder.join(stem), start))
+    }
+
+    /// The event's clips become like any others.
+    pub(super) fn end_event(&mut self) {
+        self.spared = Default::default();
+    }
+
+    /// Deletes the oldest clips until `bytes` more fit. It deletes none if that would not be enough.
+    pub(super) fn make_room(&mut self, bytes: u64) -> io::Result<()> {
+        let over = (self.bytes + bytes).saturating_sub(self.limits.quota_bytes);
+        let under = self.mark.as_ref().map_or(0, |mark| disk::shortfall(mark, bytes, self.limits.spare_bytes));
+        let refusal = || match over > under {
+            true => io::Error::other("one clip fills the quota; raise `quota_mb`, or lower `longest`"),
+            false => io::ErrorKind::StorageFull.into(),
+        };
+        let mut lacking =
+            Some(over.max(under)).filter(|lacking| lacking + self.spared.1 <= self.bytes).ok_or_else(refusal)?;
+        while lacking > 0 {
+            lacking = lacking.saturating_sub(self.delete_oldest_if(|_| true)?.ok_or_else(refusal)?);
+        }
+        Ok(())
+    }
+
+    /// Counts `bytes` that were written for the event.
+    pub(super) fn count(&mut self, bytes: u64) {
+        self.bytes += bytes;
+        self.spared.1 += bytes;
+    }
+
+    /// Gives the bytes that it freed.
+    fn delete_oldest_if(&mut self, is_due: impl Fn(&Kept) -> bool) -> io::Result<Option<u64>> {
+        if self.oldest.is_empty() && self.bytes > self.spared.1 {
+            self.take_stock();
+        }
+        let Some(kept) = self.oldest.pop_if(|kept| is_due(kept)) else { return Ok(None) };
+        clip::delete(&self.folder.join(&kept.stem))?;
+        self.bytes = self.bytes.saturating_sub(kept.bytes);
+        Ok(Some(kept.bytes))
+    }
+
+    fn changed_at(&self) -> Option<SystemTime> {
+        fs::metadata(&self.folder).and_then(|folder| folder.modified()).ok()
+    }
+
+    fn take_stock(&mut self) {
+        (self.bytes, self.spared.1, self.oldest) = (0, 0, Vec::new());
+        let _ = fs::remove_file(self.folder.join(UNFINISHED));
+        // A file that is replaced while its folder is being read may be seen twice, so mending comes afterwards.
+        let mut unfinished = Vec::new();
+        listing::for_each_stem(&self.folder.clone(), &mut |stem| {
+            let Some(note) = listing::note(&self.folder, stem) else { return };
+            if note["version"].as_u64() > Some(VERSION) {
+                let cause = format!("{} has clips of a newer Lenslet", self.folder.display());
+                NEWER.call_once(|| log::warn!("{cause}, which are not listed, counted or deleted; update this one"));
+            }
+            let is_open = self.open.as_deref() == Some(stem);
+            match listing::is_own(&note) {
+                true if note["complete"] == false && !is_open && unfinished.len() < BATCH => {
+                    unfinished.push((stem.to_owned(), note))
+                }
+                true => self.include(stem),
+                false => {}
+            }
+        });
+        for (stem, note) in unfinished {
+            let path = self.folder.join(&stem);
+            match clip::mend(&path, note) {
+                Ok(()) => log::info!("{} was cut short, and is mended", path.display()),
+                Err(error) => log::debug!("{} was cut short, and cannot be mended yet: {error}", path.display()),
+            }
+            self.include(&stem);
+        }
+    }
+
+    fn include(&mut self, stem: &str) {
+        let path = self.folder.join(stem);
+        let Ok(written) = fs::metadata(path.with_extension("json")).and_then(|note| note.modified()) else { return };
+        let lengths = ["mkv", "jpg"].map(|end| fs::metadata(path.with_extension(end)).map_or(0, |file| file.len()));
+        let (bytes, named) = (NOTE_BYTES + lengths[0] + lengths[1], stem[..DATE_BYTES - 1].parse::<Timestamp>().ok());
+        self.bytes += bytes;
+        self.last_undated = self.last_undated.max(named.filter(|named| !is_set(*named)));
+        if self.spared.0.iter().any(|spared| spared == stem) {
+            self.spared.1 += bytes;
+            return;
+        }
+        // A clip that a wrong clock named is as old as its file, and that is dated when the clock can first be believed.
+        let now = Some(self.now.date).filter(|now| is_set(*now));
+        let is_credible = |date: &Timestamp| is_set(*date) && now.is_none_or(|now| date.duration_since(now) <= STEP);
+        let since = named.filter(is_credible).or(written.try_into().ok().filter(is_credible)).unwrap_or_else(|| {
+            let _ = now.map(|now| File::open(path.with_extension("json"))?.set_modified(now.into()));
+            now.unwrap_or(Timestamp::MAX)
+        });
+        let place = self.oldest.partition_point(|kept| (kept.since, rank(&kept.stem)) > (since, rank(stem)));
+        self.oldest.insert(place, Kept { since, stem: stem.into(), bytes });
+        if self.oldest.len() > BATCH {
+            self.oldest.remove(0);
+        }
+    }
+}
