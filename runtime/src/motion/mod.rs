@@ -5,7 +5,9 @@ use lenslet_media::clips::Calendar;
 use lenslet_operators::motion::{Changes, Motion, MotionEvent};
 
 pub(crate) mod operators {
+    pub use lenslet_media::clips::Clips;
     pub use lenslet_operators::motion::{DetectMotion, DrawMotion};
+    pub use lenslet_webhook::Webhook;
 
     pub use super::MotionEvents;
 }

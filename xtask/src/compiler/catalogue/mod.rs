@@ -159,6 +159,7 @@ fn add_writers(entries: &mut Vec<Entry>) {
             entries.push(only(lines.clone(), record));
         }
     }
+    entries.extend(records.iter().flat_map(|&record| motion::acting_on(record)));
     entries.extend(each!(sink StdoutPictures: Frame, Mask, Labels));
     entries.extend(records.into_iter().map(|record| only(any!(sink StdoutJson), record)));
 }

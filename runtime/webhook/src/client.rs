@@ -1,0 +1,94 @@
+//! One attempt at a call, with `ureq`.
+
+use std::{
+    fs,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use lenslet_core::Error;
+use log::LevelFilter;
+use ureq::{
+    Agent,
+    http::Uri,
+    tls::{Certificate, PemItem, RootCerts, TlsConfig},
+};
+
+use crate::{
+    courier::{Failure, Post},
+    target::{Target, malformed},
+};
+
+/// Of the calls' form, for receivers.
+const VERSION: &str = "1";
+const BUFFER_BYTES: usize = 64 << 10;
+
+pub(crate) fn connect(target: &Target, ca_file: &str, timeout: Duration) -> Result<Post, Error> {
+    // At the level above, `ureq` logs whole addresses.
+    log::set_max_level(log::max_level().min(LevelFilter::Debug));
+    let uri: Uri = target.url.parse().map_err(|_| malformed())?;
+    let roots = if uri.scheme_str() == Some("https") { roots(ca_file)? } else { Vec::new() };
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds for any board with a C compiler")]
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::Specific(roots.into()))
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    // A secret goes to the address that was given and to no other, so there are no redirects and no proxies.
+    let config = Agent::config_builder().max_redirects(0).proxy(None).http_status_as_error(false);
+    let config = config.input_buffer_size(BUFFER_BYTES).output_buffer_size(BUFFER_BYTES);
+    let config = config.user_agent(concat!("lenslet/", env!("CARGO_PKG_VERSION"))).tls_config(tls.build());
+    let agent = config.timeout_global(Some(timeout)).max_idle_connections(0).build().new_agent();
+
+    let bearer = target.token.as_ref().map(|token| format!("Bearer {token}"));
+    let run = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), SystemTime::now());
+    Ok(Box::new(move |number, body| {
+        let request = agent.post(&uri).content_type("application/json").header("Lenslet-Version", VERSION);
+        let request = request.header("Idempotency-Key", format!("{run:016x}-{number}"));
+        let request = bearer.iter().fold(request, |request, bearer| request.header("Authorization", bearer));
+        judge(request.send(body).map_err(explain)?.status().as_u16())
+    }))
+}
+
+fn roots(ca_file: &str) -> Result<Vec<Certificate<'static>>, Error> {
+    let roots: Vec<_> = if ca_file.is_empty() {
+        rustls_native_certs::load_native_certs().certs.iter().map(|der| Certificate::from_der(der).to_owned()).collect()
+    } else {
+        let text = fs::read(ca_file)
+            .map_err(|error| Error::input(format!("cannot read {ca_file}: {error}; check `ca_file`")))?;
+        let items = ureq::tls::parse_pem(&text).map_while(Result::ok);
+        items.filter_map(|item| if let PemItem::Certificate(root) = item { Some(root) } else { None }).collect()
+    };
+    let none =
+        || Error::input("there is no certificate to trust; set `ca_file` to some in PEM, or install ca-certificates");
+    Some(roots).filter(|roots| !roots.is_empty()).ok_or_else(none)
+}
+
+fn judge(status: u16) -> Result<(), Failure> {
+    let (remedy, is_final) = match status {
+        200..=299 => return Ok(()),
+        408 | 425 | 429 | 500.. => ("check the receiver", false),
+        300..=399 => ("redirects are not followed, so give the address that it leads to", true),
+        401 | 403 => ("check the token, or the secret in the address", true),
+        _ => ("check the address, and that it takes JSON by POST", true),
+    };
+    Err(Failure { cause: format!("it answered {status}; {remedy}"), is_final })
+}
+
+/// In words of our own, where those of `ureq` might quote the address.
+fn explain(error: ureq::Error) -> Failure {
+    let cause = match error {
+        ureq::Error::Timeout(_) => "it did not answer in time; check the receiver, or raise `timeout`".into(),
+        ureq::Error::HostNotFound => "its name is not known; check the address and the network".into(),
+        ureq::Error::Io(_) | ureq::Error::Rustls(_) => {
+            let cause = error.to_string();
+            let remedy = if cause.contains("certificate") {
+                "`ca_file` and this box's clock"
+            } else {
+                "the address and the network"
+            };
+            format!("{}; check {remedy}", cause.trim_start_matches("io: "))
+        }
+        ureq::Error::ConnectionFailed => "it cannot be reached; check the address and the network".into(),
+        _ => "it did not answer in HTTP; check the address".into(),
+    };
+    Failure { cause, is_final: false }
+}

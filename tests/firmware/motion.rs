@@ -1,1 +1,0 @@
-//! Firmware with motion.
