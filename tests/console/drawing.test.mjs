@@ -44,7 +44,7 @@ test("a finger draws a polygon, moves and adds corners, and deletes it", async (
   assert.deepEqual(page.errors, []);
 });
 
-test("keys draw a line, points wait for their partners, and a crop is drawn inside the last", async (t) => {
+test("keys draw a line, the ground is given in two steps, and a crop is drawn inside the last", async (t) => {
   const box = await Box.start(t, "TRAFFIC", {
     flags: ["--set", 'camera.rotate="90"', "--set", "camera.crop=[0.5,0,0.5,1]"],
   });
@@ -60,7 +60,7 @@ test("keys draw a line, points wait for their partners, and a crop is drawn insi
 
   await draw(page, "counter.ground");
   for (const corner of [A, B, C, D]) await page.mouse.click(...(await spot(page, corner)));
-  await page.locator("#toast", { hasText: "ground_metres" }).waitFor();
+
   const metres = (await openControls(page, "counter")).getByLabel("ground_metres");
   await metres.fill("[[0, 0], [7, 0], [7, 24], [0, 24]]");
   await metres.press("Enter");

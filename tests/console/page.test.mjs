@@ -88,16 +88,16 @@ test("functions are switched, values are reset, and a refusal is explained", asy
   await superpixels.getByLabel("function").selectOption("slic");
   await superpixels.getByRole("slider", { name: "compactness" }).waitFor();
   await superpixels.getByRole("slider", { name: "count" }).press("Home");
-  await box.untilValue("superpixels.slic.count", (count) => count === 25);
+  await box.untilValue("superpixels.count", (count) => count === 25);
   await superpixels.getByRole("button", { name: "Reset" }).click();
-  await box.untilValue("superpixels.slic.count", (count) => count === 100);
+  await box.untilValue("superpixels.count", (count) => count === 100);
 
-  await page.getByLabel("Find a value").fill("medium_from");
-  const field = page.locator('[id="counter.medium_from"]');
-  await field.fill("20");
+  await page.getByLabel("Find a value").fill("crop");
+  const field = page.locator('[id="camera.crop"]');
+  await field.fill("[0.5, 0, 1, 1]");
   await field.press("Enter");
-  await page.locator("#toast", { hasText: "long_from" }).waitFor();
-  assert.equal(await field.inputValue(), "7");
+  await page.locator("#toast", { hasText: "inside the frame" }).waitFor();
+  assert.equal(await field.inputValue(), "[0,0,1,1]");
 
   await page.getByLabel("Find a value").fill("site");
   await page.locator(".fixed", { hasText: "<img src=x>" }).waitFor();

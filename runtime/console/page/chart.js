@@ -7,7 +7,14 @@ const KEPT_S = 3600;
 /** A line is broken where nothing was measured for this long. */
 const GAP_S = 8;
 
-export const now = () => Date.now() / 1000;
+const now = () => Date.now() / 1000;
+
+/** Round ends for an axis that holds `all`. @param {number[]} all */
+function scale(all) {
+  const [low, high] = [Math.min(...all), Math.max(...all)];
+  const step = 10 ** Math.floor(Math.log10(high - low || Math.abs(high) || 1));
+  return [Math.floor(low / step) * step, Math.floor(high / step + 1) * step];
+}
 
 export class Chart {
   /** @type {Sample[]} */
@@ -15,10 +22,11 @@ export class Chart {
   /** Where the pointer is, from 0 to 1. */
   cursor = 1;
   spanS = 60;
+  isFromZero = false;
   /** The lines to draw, if not all. @type {string[] | undefined} */
   names;
   /** @type {(number: number) => string} */
-  spell = (number) => `${round(number)}`;
+  spell = (number) => `${round(number, 4)}`;
   legend = h("div", "legend");
   field = h("div", "field");
   when = h("span", "dim");
@@ -52,11 +60,7 @@ export class Chart {
     const samples = this.samples.filter(({ time }) => time >= start);
     const names = this.names ?? Object.keys(samples.at(-1)?.numbers ?? {});
     const all = samples.flatMap(({ numbers }) => names.map((name) => numbers[name] ?? 0));
-    const [low, high] = [Math.min(0, ...all), Math.max(0, ...all)].map((end) => {
-      const unit = 10 ** Math.floor(Math.log10(Math.abs(end) || 1));
-      return Math.sign(end) * Math.ceil(Math.abs(end * 1.05) / unit) * unit;
-    });
-    const top = high > low ? high : 1;
+    const [low, top] = scale(this.isFromZero || !all.length ? [0, ...all] : all);
     const lines = names.map((name, index) => {
       let last = 0;
       const steps = samples.map(({ time, numbers }) => {

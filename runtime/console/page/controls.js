@@ -5,7 +5,7 @@ import { isDrawable } from "./figures.js";
 import { brief } from "./format.js";
 import { inputFor } from "./inputs.js";
 import { state, update, whenever } from "./state.js";
-import { activeFunction, change, current, isHeld } from "./values.js";
+import { allSpecs, change, current, isHeld, specsOf } from "./values.js";
 
 const search = h("input", { type: "search", placeholder: "Find a value", ariaLabel: "Find a value" });
 const list = h("div");
@@ -51,7 +51,7 @@ function fixed({ name, value, unit, help }) {
 /** @param {Settings} operator */
 function section(operator) {
   const { name, functions, steered_by } = operator;
-  const { help = "", values = [] } = activeFunction(operator) ?? {};
+  const [values, help] = [specsOf(operator), functions.find((one) => one.name === operator.function)?.help ?? ""];
   const [live, others] = [true, false].map((is) => values.filter(({ binding }) => (binding === "live") === is));
   const parts = live.map((spec) => control(spec));
   if (functions.length > 1) {
@@ -87,7 +87,9 @@ function filter() {
 search.oninput = filter;
 
 whenever(
-  () => state.values && `${state.graph?.run} ${state.values.operators.map((one) => one.function)}`,
+  () =>
+    state.values &&
+    `${state.graph?.run} ${state.values.operators.map((one) => one.function)} ${allSpecs().map(({ key }) => key)}`,
   () => {
     const open = [...list.querySelectorAll("details")].filter((one) => one.open).map((one) => one.dataset.name);
     const focused = document.activeElement?.id;

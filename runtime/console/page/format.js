@@ -6,6 +6,7 @@ export const round = (number, digits = 3) =>
 
 /** @param {number} us */
 export function micros(us) {
+  if (us < 1) return "<1 µs";
   if (us < 1e3) return `${round(us, 2)} µs`;
   return us < 1e6 ? `${round(us / 1e3, 2)} ms` : `${round(us / 1e6, 2)} s`;
 }

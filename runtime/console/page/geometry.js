@@ -2,7 +2,8 @@
 
 import { h, place, sheet, svg } from "./dom.js";
 
-const MOST_LABELS = 40;
+/** Narrower boxes would vanish under their labels. */
+const LEAST_LABELLED = 0.045;
 
 /** The types of stream that hold shapes. */
 export const SHAPED = /segments|lines|clusters|pairs|regions|points|boxes|blobs|components|tracks|event|motion$/;
@@ -31,7 +32,8 @@ export function drawShapes(result) {
       if (/^(points|centroid|mean)$/.test(key)) paths.dot += `M${value}h1e-5`;
     } else if (!Array.isArray(value)) {
       const { box, id } = /** @type {Record<string, unknown>} */ (value);
-      if (isNumbers(box, 4) && id !== undefined) labels.push(place(h("span", "tag", `${id}`), [box[0], box[1]]));
+      if (isNumbers(box, 4) && id !== undefined && box[2] > LEAST_LABELLED)
+        labels.push(place(h("span", "tag", `${id}`), [box[0], box[1]]));
       for (const [name, part] of Object.entries(value)) visit(part, name);
     } else if (key !== "points" && value.length > 1 && value.every((point) => isNumbers(point, 2))) {
       paths[value.length > 2 ? "area" : "line"] += outline(value);
@@ -42,5 +44,5 @@ export function drawShapes(result) {
 
   visit(result, "");
   const drawn = Object.entries(paths).flatMap(([kind, d]) => (d ? [svg("path", { class: kind, d })] : []));
-  return [sheet(...drawn), ...labels.slice(0, MOST_LABELS)];
+  return [sheet(...drawn), ...labels];
 }

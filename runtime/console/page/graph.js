@@ -12,14 +12,15 @@ let drawEdges = () => {};
 /** @type {(probe: string | undefined, chosen: string) => void} */
 const pick = (probe, chosen) => update({ view: probe ? { probe } : {}, chosen });
 
-/** @param {Operator} operator */
-const groupOf = ({ node, here, lane }) => [node, here ? lane : "another box"].filter(Boolean).join(" · ");
+/** An operator's own thread has its name. @param {Operator} operator */
+const groupOf = ({ name, node, here, lane }) =>
+  [node, here ? (lane === name ? "own threads" : lane) : "another box"].filter(Boolean).join(" · ");
 
 /** @param {Operator} first */
 function heading(first) {
   const load = h("span");
   gauges.push(({ lanes }) => {
-    const lane = first.here && lanes.find(({ name }) => name === first.lane);
+    const lane = first.lane !== first.name && lanes.find(({ name }) => name === first.lane);
     say(load, lane ? `${percent(lane.load)} busy` : "");
   });
   return h("h3", "", h("span", "", groupOf(first)), load);

@@ -10,7 +10,7 @@ import { allSpecs, commandKeys } from "./values.js";
 const MOST_TIMES = 5;
 
 const times = Chart.titled("Operator time");
-times.spell = micros;
+Object.assign(times, { spell: micros, isFromZero: true });
 /** @type {Map<string, Chart>} */
 const steered = new Map();
 /** @type {Map<string, Chart>} */

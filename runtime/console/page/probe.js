@@ -47,6 +47,7 @@ whenever(
       json.hidden = true;
       $("frame").hidden = false;
     };
+    json.className = views.includes("number") ? "lone" : "";
     say(detail, type);
     setBar(name, detail, toggle, backButton("Live"));
     showJson(hasJson && !hasPicture && (state.wide || !backdrop));

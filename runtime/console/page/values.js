@@ -8,7 +8,7 @@ const THROTTLE_MS = 80;
 
 /** What the box has yet to confirm. @type {Map<string, unknown>} */
 const wanted = new Map();
-/** Points that were refused alone. They go along with the next points, as `ground` needs `ground_metres`. */
+/** Points that were refused alone. They are tried again with the next such, as `ground` needs `ground_metres`. */
 const held = new Map();
 /** @type {Promise<unknown>} */
 let queue = Promise.resolve();
@@ -30,11 +30,13 @@ async function send(path, method, body) {
   }
 }
 
-/** @param {Settings} operator */
-export const activeFunction = (operator) => operator.functions.find(({ name }) => name === operator.function);
+/** The values of the function in use, each once. @param {Settings} operator */
+export function specsOf(operator) {
+  const values = operator.functions.find(({ name }) => name === operator.function)?.values ?? [];
+  return [...new Map(values.map((spec) => [spec.key, spec])).values()];
+}
 
-/** The values of the functions in use. */
-export const allSpecs = () => state.values?.operators.flatMap((one) => activeFunction(one)?.values ?? []) ?? [];
+export const allSpecs = () => state.values?.operators.flatMap(specsOf) ?? [];
 
 /** @param {string} key */
 const specOf = (key) => allSpecs().find((spec) => spec.key === key);
@@ -55,11 +57,14 @@ async function flush() {
   const changes = [...wanted];
   if (!changes.length) return;
   const points = changes.filter(([key]) => specOf(key)?.type === "points");
-  const refusal = await send("api/values", "PATCH", Object.fromEntries([...(points.length ? held : []), ...changes]));
-  if (refusal) for (const [key, value] of points) held.set(key, value);
-  else if (points.length) held.clear();
+  const patch = (/** @type {[string, unknown][]} */ all) => send("api/values", "PATCH", Object.fromEntries(all));
+  for (const [key] of points) held.delete(key);
+  const refusal = await patch(changes);
+  const areTaken = refusal && points.length && held.size && !(await patch([...held, ...changes]));
+  if (areTaken) held.clear();
+  else if (refusal) for (const [key, value] of points) held.set(key, value);
   for (const [key, value] of changes) if (wanted.get(key) === value) wanted.delete(key);
-  toast(refusal);
+  toast(areTaken ? "" : refusal);
   update({ edits: state.edits + 1 });
   await sleep(THROTTLE_MS);
 }

@@ -86,7 +86,7 @@ pub(super) fn lines(address: &str, graph: &Graph, stats: &Stats) -> Vec<Line> {
     };
 
     let names = graph.operators.iter().map(|operator| operator.name.chars().count() + 2);
-    let width = names.chain(stats.lanes.iter().map(|lane| lane.name.chars().count())).fold(8, usize::max).min(48);
+    let width = names.chain(stats.lanes.iter().map(|lane| lane.name.chars().count())).fold(11, usize::max).min(48);
     let row = |tone, name: &str, [load, rate, time, p99, drops]: [&str; 5], note: &str| {
         Line::new(tone, &format!("{name:width$} {load:>6} {rate:>7} {time:>8} {p99:>8} {drops:>7}  {note}"))
     };
@@ -94,7 +94,7 @@ pub(super) fn lines(address: &str, graph: &Graph, stats: &Stats) -> Vec<Line> {
     lines.push(row(Tone::Plain, "OPERATOR", ["LOAD", "RATE/S", "TIME", "P99", "DROPS"], ""));
 
     let (here, elsewhere): (Vec<_>, Vec<_>) = graph.operators.iter().partition(|operator| operator.here);
-    for (lane, operators) in grouped(&here, |operator| &operator.lane) {
+    for (lane, operators) in grouped(&here, lane_of) {
         let load = stats.lanes.iter().find(|one| one.name == lane).map_or(String::new(), |lane| percent(lane.load));
         lines.push(row(Tone::Heading, lane, [&load, "", "", "", ""], ""));
         for work in operators.iter().filter_map(|&name| stats.operators.iter().find(|work| work.name == name)) {
@@ -108,18 +108,23 @@ pub(super) fn lines(address: &str, graph: &Graph, stats: &Stats) -> Vec<Line> {
             lines.push(row(tone, &format!("  {}", work.name), cells, &notes.join(", ")));
         }
     }
-    for (node, operators) in grouped(&elsewhere, |operator| &operator.node) {
+    for (node, operators) in grouped(&elsewhere, |operator| operator.node.as_deref().unwrap_or("another node")) {
         lines.push(Line::new(Tone::Plain, &format!("On {node}: {}", operators.join(", "))));
     }
     lines.extend(stats.steered.iter().map(|(key, value)| Line::new(Tone::Plain, &format!("Steered: {key} = {value}"))));
     lines
 }
 
+/// An operator's own thread has its name.
+fn lane_of(operator: &Operator) -> &str {
+    operator.lane.as_deref().filter(|lane| *lane != operator.name).unwrap_or("own threads")
+}
+
 /// The operators' names by `group`, in the order in which the groups first appear.
-fn grouped<'a>(operators: &[&'a Operator], group: fn(&Operator) -> &Option<String>) -> Vec<(&'a str, Vec<&'a str>)> {
+fn grouped<'a>(operators: &[&'a Operator], group: fn(&Operator) -> &str) -> Vec<(&'a str, Vec<&'a str>)> {
     let mut groups: Vec<(&str, Vec<&str>)> = Vec::new();
     for operator in operators {
-        let title = group(operator).as_deref().unwrap_or("no lane");
+        let title = group(operator);
         match groups.iter_mut().find(|(other, _)| *other == title) {
             Some((_, names)) => names.push(&operator.name),
             None => groups.push((title, vec![&operator.name])),
@@ -175,12 +180,12 @@ mod tests {
 road (pole) at box:8650, up 1 d 1:01:01, in trouble
 no frames?
 
-OPERATOR     LOAD  RATE/S     TIME      P99   DROPS
-core 0      39.0%
-  camera     2.1%    30.0   700 µs   1.4 ms       3  2 faults
-  road      36.9%    30.0  12.3 ms  24.6 ms       3  bottleneck
-core 1       0.0%
-  a?[2J???   0.0%    30.0        -        -       3
+OPERATOR      LOAD  RATE/S     TIME      P99   DROPS
+core 0       39.0%
+  camera      2.1%    30.0   700 µs   1.4 ms       3  2 faults
+  road       36.9%    30.0  12.3 ms  24.6 ms       3  bottleneck
+core 1        0.0%
+  a?[2J???    0.0%    30.0        -        -       3
 On hub: records
 Steered: road.count = 73";
         assert_eq!(lines.iter().map(|line| &*line.text).collect::<Vec<_>>().join("\n"), expected);
