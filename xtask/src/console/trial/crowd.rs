@@ -18,8 +18,9 @@ use super::running::{DEADLINE, Running, TOKEN};
 
 const VIEWERS: usize = 20;
 const STREAMS: [&str; 3] = ["stream", "streams/camera", "streams/superpixels"];
-/// Keeping what the stalled viewers miss would take this in under a second.
-const MOST_GROWTH_KB: u64 = 1000;
+/// Pools and the allocator touch up to a third of this late. Keeping what the stalled viewers miss would take it in a
+/// second or two.
+const MOST_GROWTH_KB: u64 = 2500;
 const TICK: Duration = Duration::from_millis(500);
 /// Of the 30 that are asked for.
 const LEAST_PICTURES_A_SECOND: u64 = 5;
