@@ -27,8 +27,7 @@ const QUEUE: Value<String> =
 const KEYED: Value<bool> =
     Value::flag("keyed", false, "Sends to this camera's own queue, QUEUE.CAMERA, for workers that keep state")
         .binding(Binding::Start);
-/// The cameras that a keyed source may serve.
-pub const CAMERAS: Value<String> = Value::text(
+const CAMERAS: Value<String> = Value::text(
     "cameras",
     "",
     "Keyed cameras, with commas: it serves the first that no other worker does, and no other",

@@ -82,7 +82,7 @@ impl Access {
     }
 
     /// Refuses a password in `broker`, from where it would get into firmware and lists of processes.
-    pub fn check(values: &Values) -> Result<(), &'static str> {
+    fn check(values: &Values) -> Result<(), &'static str> {
         let address = values.get(&BROKER);
         let login = address.split_once("://").map_or(address, |(_, rest)| rest).rsplit_once('@');
         match login.is_some_and(|(login, _)| login.contains(':')) {
@@ -190,7 +190,7 @@ mod tests {
 
     fn values(settings: &[(&str, &str)]) -> Values {
         let mut values = Values::defaults(&About::new("test", "").values(&Access::VALUES));
-        settings.iter().for_each(|&(key, text)| values.set(key, text.into()).unwrap());
+        settings.iter().for_each(|&(key, text)| values.set(key, text).unwrap());
         values
     }
 

@@ -54,7 +54,7 @@ pub(crate) fn run(exchange: &Exchange) {
 
 /// Returns why the connection ended. Each has a new client, so that nothing of the last is resent out of order.
 fn serve(exchange: &Exchange, id: &str, backoff: &mut Backoff) -> Error {
-    let (access, mut is_up) = (&exchange.access, false);
+    let (access, mut is_up, mut has_worked) = (&exchange.access, false, false);
     let (client, mut connection) = match options(exchange, id) {
         Ok(options) => Client::new(options, MAX_REQUESTS),
         Err(error) => return error,
@@ -71,8 +71,10 @@ fn serve(exchange: &Exchange, id: &str, backoff: &mut Backoff) -> Error {
             }
             Ok(Event::Incoming(Packet::PubAck(_))) => {
                 exchange.change(|state| state.post.confirmed += 1);
-                *backoff = Backoff::default();
-                recovered();
+                if !std::mem::replace(&mut has_worked, true) {
+                    *backoff = Backoff::default();
+                    recovered();
+                }
             }
             Ok(Event::Incoming(Packet::Publish(message))) => {
                 exchange.hear(&message.topic, &message.payload, message.retain)

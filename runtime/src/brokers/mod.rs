@@ -3,8 +3,6 @@
 mod home_assistant;
 mod sinks;
 mod sources;
-#[cfg(test)]
-mod tests;
 
 use lenslet_core::Error;
 

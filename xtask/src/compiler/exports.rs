@@ -187,6 +187,16 @@ mod tests {
     mod own {
         pub(super) use lenslet::operators::{Components, Pass};
         pub(super) type Level = f64;
+        pub(super) type Counts = lenslet::operators::MqttJson<u64>;
+        pub(super) type Levels = lenslet::operators::MqttJson<f64>;
+    }
+
+    #[test]
+    fn a_generic_function_can_be_exported_once_for_each_type() {
+        let exports = exported!(sink Counts, sink Levels, sink Counts, map Pass);
+        let overloads =
+            |other: usize| super::overloads(&exports.functions[0].function, &exports.functions[other].function);
+        assert_eq!([1, 2, 3].map(overloads), [true, false, false]);
     }
 
     #[test]
