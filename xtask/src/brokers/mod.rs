@@ -1,9 +1,12 @@
-//! Trials against real brokers.
+//! Brokers as the tool sees them: what a config may ask of one, and trials against real ones.
 
-pub(crate) fn mqtt_trial(_quick: bool) -> anyhow::Result<()> {
-    anyhow::bail!("this trial does not exist")
-}
+mod amqp;
+// The plan compiler is its one caller.
+#[cfg_attr(not(test), allow(dead_code))]
+pub(crate) mod check;
+mod mosquitto;
+mod mqtt;
+mod rabbit;
+mod site;
 
-pub(crate) fn amqp_trial(_quick: bool) -> anyhow::Result<()> {
-    anyhow::bail!("this trial does not exist")
-}
+pub(crate) use self::{amqp::trial as amqp_trial, mqtt::trial as mqtt_trial};
