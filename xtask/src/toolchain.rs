@@ -9,11 +9,12 @@ use std::{
     process::Command,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
 use crate::{
+    board::Board,
     process::{self, answer, is_on_path},
-    tools,
+    tools::{self, Tool},
 };
 
 /// Rust's name for this machine.
@@ -28,6 +29,7 @@ pub(crate) fn cargo(verb: &str, target: &str) -> Result<Command> {
     if target == host()? {
         return Ok(cargo);
     }
+    use_cross_compiler(&mut cargo, target)?;
     if !has_library(target) {
         eprintln!("Fetching Rust's library for {target}");
         answer(Command::new("rustup").args(["target", "add", target]));
@@ -39,9 +41,6 @@ pub(crate) fn cargo(verb: &str, target: &str) -> Result<Command> {
         cargo.env("RUSTC", sysroot.join("rustc")).env("SYSROOT", &sysroot).env("RUSTC_BOOTSTRAP", "1");
         cargo.arg(format!("-Zbuild-std={crates}"));
     }
-    if let Some(processor) = target.strip_suffix("-unknown-linux-gnu") {
-        use_cross_linker(&mut cargo, target, processor)?;
-    }
     Ok(cargo)
 }
 
@@ -50,26 +49,100 @@ pub(crate) fn variable(target: &str, setting: &str) -> String {
     format!("CARGO_TARGET_{}_{setting}", target.to_uppercase().replace('-', "_"))
 }
 
-fn use_cross_linker(cargo: &mut Command, target: &str, processor: &str) -> Result<()> {
-    let linker = variable(target, "LINKER");
-    match processor {
-        _ if env::var_os(&linker).is_some() => return Ok(()),
-        "aarch64" => tools::ARM64_LINKER.ensure()?,
-        "x86_64" => tools::X86_64_LINKER.ensure()?,
-        _ => bail!("no linker is known for {target}; name one in {linker}"),
+/// What links for a target that is not this machine's.
+pub(crate) enum Linker {
+    /// The one that the user has named to cargo.
+    Named(PathBuf),
+    /// Debian's cross-compiler, and how the names of its programs begin.
+    Debians(&'static Tool, &'static str),
+    RustsOwn,
+    /// With the remedy.
+    Unknown(String),
+}
+
+impl Linker {
+    pub(crate) fn of(target: &str) -> Self {
+        let variable = variable(target, "LINKER");
+        match (env::var_os(&variable), target) {
+            (Some(program), _) => Self::Named(program.into()),
+            (_, "aarch64-unknown-linux-gnu") => Self::Debians(&tools::ARM64_LINKER, "aarch64-linux-gnu"),
+            (_, "x86_64-unknown-linux-gnu") => Self::Debians(&tools::X86_64_LINKER, "x86_64-linux-gnu"),
+            _ if target.contains("-linux-") => Self::Unknown(format!("name a C cross-compiler in {variable}")),
+            _ => Self::RustsOwn,
+        }
     }
-    cargo.env(linker, format!("{processor}-linux-gnu-gcc"));
-    let headers = format!("--sysroot=/usr/{processor}-linux-gnu");
-    cargo.env(format!("BINDGEN_EXTRA_CLANG_ARGS_{}", target.replace('-', "_")), headers);
+}
+
+/// It also compiles the C of crates that have some, and its headers are those that bindgen reads.
+fn use_cross_compiler(cargo: &mut Command, target: &str) -> Result<()> {
+    let (compiler, sysroot) = match Linker::of(target) {
+        Linker::Named(program) => {
+            let sysroot = answer(Command::new(&program).arg("-print-sysroot"));
+            (program, sysroot.filter(|folder| folder.len() > 1))
+        }
+        Linker::Debians(tool, prefix) => {
+            let elsewhere = format!("a cross-compiler of your own can be named in {}", variable(target, "LINKER"));
+            tool.ensure().map_err(|error| anyhow!("{error}; {elsewhere}"))?;
+            (format!("{prefix}-gcc").into(), Some(format!("/usr/{prefix}")))
+        }
+        Linker::RustsOwn => return Ok(()),
+        Linker::Unknown(remedy) => bail!("no linker is known for {target}; {remedy}"),
+    };
+    cargo.env(variable(target, "LINKER"), &compiler);
+    let archiver = compiler.to_str().and_then(|name| Some(format!("{}ar", name.strip_suffix("gcc")?)));
+    let headers = sysroot.map(|folder| format!("--sysroot={folder}"));
+    for (name, value) in
+        [("CC", compiler.to_str().map(String::from)), ("AR", archiver), ("BINDGEN_EXTRA_CLANG_ARGS", headers)]
+    {
+        // The user's own wins.
+        let name = format!("{name}_{}", target.replace('-', "_"));
+        cargo.envs(value.filter(|_| env::var_os(&name).is_none()).map(|value| (name, value)));
+    }
     Ok(())
 }
 
+/// Rust's names for the extensions that firmware for `board` may use without asking.
+pub(crate) fn features(board: &Board) -> Option<Vec<String>> {
+    let (target, flags) = (board.target.clone().or_else(|| host().ok())?, board.cpu_flags());
+    let arguments = ["--print", "cfg", "--target", &target].into_iter().chain(flags.iter().map(String::as_str));
+    let settings = ask_rustc(&arguments.collect::<Vec<_>>()).ok()?;
+    Some(
+        settings
+            .lines()
+            .filter_map(|line| Some(line.strip_prefix("target_feature=")?.trim_matches('"').into()))
+            .collect(),
+    )
+}
+
+/// Refuses a target or a processor that rustc does not know. It would only warn of the second, for every crate.
+pub(crate) fn check(board: &Board, target: &str) -> Result<()> {
+    let refuse = |what: &str, list: &str| {
+        let message = format!("the board {} names {what}; pick one from `rustc --print {list}`", board.name);
+        Err(lenslet::Error::input(message).into())
+    };
+    if !is_known(target) {
+        return refuse(&format!("the unknown target `{target}`"), "target-list");
+    }
+    let Some(cpu) = &board.cpu else { return Ok(()) };
+    let known = ask_rustc(&["--print", "target-cpus", "--target", target])?;
+    if !known.lines().any(|line| line.split_whitespace().next() == Some(cpu)) {
+        return refuse(&format!("the unknown processor `{cpu}`"), &format!("target-cpus --target {target}"));
+    }
+    Ok(())
+}
+
+pub(crate) fn is_known(target: &str) -> bool {
+    ask_rustc(&["--print", "target-libdir", "--target", target]).is_ok()
+}
+
 fn ask_rustc(arguments: &[&str]) -> Result<String> {
-    let answer = answer(Command::new("rustc").current_dir(crate::checkout()).args(arguments));
+    // An installed tool has no checkout before its first build.
+    let folder = Some(crate::checkout()).filter(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+    let answer = answer(Command::new("rustc").current_dir(folder).args(arguments));
     answer.context("rustc does not answer; install Rust, and put it on the path")
 }
 
-fn has_library(target: &str) -> bool {
+pub(crate) fn has_library(target: &str) -> bool {
     ask_rustc(&["--print", "target-libdir", "--target", target]).is_ok_and(|folder| Path::new(&folder).is_dir())
 }
 

@@ -69,6 +69,7 @@ pub fn build_servant(name: &str, board: &Board) -> Result<PathBuf> {
 fn compile(package: Package, board: &Board, options: Options) -> Result<PathBuf> {
     let host = toolchain::host()?;
     let target = board.target.as_ref().unwrap_or(&host);
+    toolchain::check(board, target)?;
     let is_linux = target.contains("-linux-");
     if is_linux && !board.dynamic && options.must_be_static && *target == host {
         tools::STATIC_LIBC.ensure()?;
