@@ -1,20 +1,116 @@
-//! Packages for a box.
+//! Packages for a box, and the doctor that says whether it can run them.
 
+mod archive;
+mod arm;
+mod carry;
+mod contents;
+mod doctor;
+mod label;
+mod trial;
 pub(crate) mod unit;
 
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use lenslet::Error;
+
+pub(crate) use self::{arm::arm_trial, trial::trial};
+use self::{carry::Carried, contents::Contents, label::Label};
+use crate::{
+    cli::{Target, print},
+    compiler::Pipeline,
+    firmware::{self, Options},
+};
+
 #[derive(Debug, clap::Subcommand)]
-pub(crate) enum Command {}
+pub(crate) enum Command {
+    /// Build a config into a .deb and a tarball for each node, with a systemd service
+    Package {
+        #[command(flatten)]
+        target: Target,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// Check that this machine can build firmware, and that a box can run it. Nothing is changed
+    Doctor(doctor::Command),
+}
+
+#[derive(Debug, Default, clap::Args)]
+pub(crate) struct Flags {
+    /// The folder for the packages
+    #[arg(long, value_name = "DIR", default_value = "out/packages")]
+    out: PathBuf,
+    /// Its name on the box [default: the config's]
+    #[arg(long)]
+    name: Option<String>,
+    /// Its version [default: from the time of the build]
+    #[arg(long)]
+    version: Option<String>,
+    /// Leave out camera support, which needs libclang to build
+    #[arg(long)]
+    no_cameras: bool,
+    /// Link to the box's shared libraries, as a vendor's library may need
+    #[arg(long)]
+    dynamic: bool,
+}
 
 impl Command {
-    pub(crate) fn run(self) -> anyhow::Result<()> {
-        match self {}
+    pub(crate) fn run(self) -> Result<()> {
+        match self {
+            Self::Package { target, flags } => {
+                let mut pipeline = target.compile()?;
+                pipeline.board.dynamic |= flags.dynamic;
+                package(&pipeline, &flags).map(drop)
+            }
+            Self::Doctor(command) => command.run(),
+        }
     }
 }
 
-pub(crate) fn trial(_quick: bool) -> anyhow::Result<()> {
-    anyhow::bail!("this trial does not exist")
+/// Writes and returns the .deb and the tarball of each node.
+fn package(pipeline: &Pipeline, flags: &Flags) -> Result<Vec<[PathBuf; 2]>> {
+    // All that can be refused is, before the long build.
+    let (board, nodes) = (&pipeline.board, pipeline.nodes());
+    let mut programs = Vec::new();
+    for (index, (program, rust)) in pipeline.programs().into_iter().enumerate() {
+        let name = flags.name.as_ref().map_or(program.clone(), |name| program.replacen(&pipeline.name, name, 1));
+        let label = Label::new(&name, flags.version.as_deref(), board)?;
+        let carried = Carried::gather(pipeline, &rust, &contents::carried_folder(&label.name))?;
+        programs.push((program, label, carried, nodes.get(index).copied()));
+    }
+    fs::create_dir_all(&flags.out).map_err(|error| cannot_write(&flags.out, &error))?;
+
+    let mut written = Vec::new();
+    for (program, mut label, carried, node) in programs {
+        let options = Options { cameras: !flags.no_cameras, must_be_static: true };
+        // With other paths in it, it is another program than that of `build`.
+        let origin = if carried.files.is_empty() { pipeline.config.clone() } else { pipeline.config.join(&label.name) };
+        let built = firmware::build_source(&program, &origin, &carried.rust, board, options)?;
+        label.date_by(&built, carried.changed_s)?;
+        let contents = Contents::new(pipeline, node, label, &built, &carried).context("cannot read what was built")?;
+
+        let stem = contents.label.file_stem();
+        let deb = write(&flags.out, &format!("{stem}.deb"), &contents.deb()?)?;
+        written.push([deb, write(&flags.out, &format!("{stem}.tar.gz"), &contents.tarball()?)?]);
+        carried.expected.iter().try_for_each(|note| print(&format!("The box must have {note}.\n")))?;
+        contents.advice.iter().try_for_each(|advice| print(&format!("{advice}\n")))?;
+    }
+    Ok(written)
 }
 
-pub(crate) fn arm_trial(_quick: bool) -> anyhow::Result<()> {
-    anyhow::bail!("this trial does not exist")
+fn write(folder: &Path, name: &str, bytes: &[u8]) -> Result<PathBuf> {
+    let (partial, file) = (folder.join(format!(".{name}.partial")), folder.join(name));
+    fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, &file)).map_err(|error| {
+        drop(fs::remove_file(&partial));
+        cannot_write(&file, &error)
+    })?;
+    print(&format!("{} ({:.1} MB)\n", file.display(), bytes.len() as f64 / 1e6))?;
+    Ok(file)
+}
+
+fn cannot_write(path: &Path, error: &std::io::Error) -> Error {
+    Error::input(format!("cannot write {}: {error}; give --out another folder", path.display()))
 }

@@ -1,0 +1,93 @@
+//! `lenslet doctor`: what stands between a config and a running box, each thing with its remedy.
+
+mod facts;
+mod host;
+mod processor;
+mod remote;
+#[cfg(test)]
+mod tests;
+
+use anyhow::{Result, bail};
+
+use self::facts::Facts;
+use crate::{board::Board, cli::print, deploy::ssh};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Command {
+    /// A box to check too, as ssh names it
+    #[arg(value_name = "USER@HOST")]
+    pub(super) host: Option<String>,
+    /// The board to build for [default: that of the box, or else this machine]
+    #[arg(long, value_name = "NAME")]
+    pub(super) board: Option<String>,
+    #[command(flatten)]
+    pub(super) ssh: ssh::Options,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Verdict {
+    Fine,
+    /// Some uses will fail.
+    Warning,
+    /// Nothing can be built, or run.
+    Blocks,
+}
+
+#[derive(Debug)]
+struct Finding {
+    verdict: Verdict,
+    subject: &'static str,
+    fact: String,
+    remedy: String,
+}
+
+impl Finding {
+    fn fine(subject: &'static str, fact: impl Into<String>) -> Self {
+        Self { verdict: Verdict::Fine, subject, fact: fact.into(), remedy: String::new() }
+    }
+
+    fn warning(subject: &'static str, fact: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { verdict: Verdict::Warning, subject, fact: fact.into(), remedy: remedy.into() }
+    }
+
+    fn blocks(subject: &'static str, fact: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { verdict: Verdict::Blocks, ..Self::warning(subject, fact, remedy) }
+    }
+}
+
+impl Command {
+    pub(super) fn run(self) -> Result<()> {
+        let chosen = self.board.as_deref().map(Board::load).transpose()?;
+        let facts = self.host.as_deref().map(|host| Facts::of(host, &self.ssh)).transpose()?;
+        let detected = || facts.as_ref()?.as_ref().ok()?.board().ok();
+        let board = chosen.clone().or_else(detected).unwrap_or_else(Board::this_machine);
+
+        let title = if board.target.is_some() { format!(", building for {}", board.name) } else { String::new() };
+        let mut blocking = show(&format!("This machine{title}"), &host::examine(&board))?;
+        if let Some((host, facts)) = self.host.zip(facts) {
+            blocking +=
+                show(&host, &facts.map_or_else(|silence| vec![silence], |facts| facts.examine(chosen.as_ref())))?;
+        }
+        match blocking {
+            0 => print("Nothing blocks.\n"),
+            1 => bail!("one finding blocks; its remedy is above"),
+            several => bail!("{several} findings block; their remedies are above"),
+        }
+    }
+}
+
+/// Returns how many block.
+fn show(title: &str, findings: &[Finding]) -> Result<usize> {
+    let mut text = format!("{title}\n");
+    for Finding { verdict, subject, fact, remedy } in findings {
+        let word = match verdict {
+            Verdict::Fine => "ok",
+            Verdict::Warning => "warning",
+            Verdict::Blocks => "BLOCKS",
+        };
+        text += &format!("  {word:9}{subject:11}{fact}\n");
+        text.extend((!remedy.is_empty()).then(|| format!("{:22}-> {remedy}\n", "")));
+    }
+    print(&(text + "\n"))?;
+    Ok(findings.iter().filter(|finding| finding.verdict == Verdict::Blocks).count())
+}

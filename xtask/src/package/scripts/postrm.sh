@@ -1,0 +1,4 @@
+case $1 in
+remove) forget_units ;;
+purge) purge && forget_units ;;
+esac
