@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use lenslet_keeper::protocol::{Content, Record, Request, Rest};
 
 use super::{
-    client::{Client, progress},
+    client::{Client, Refused, progress},
     host::Host,
     mirror::{Mirror, Origin},
 };
@@ -25,8 +25,16 @@ pub(super) fn collect(host: Host, out: &Path) -> Result<()> {
     let changed = mirror.changed(records)?;
     let (bar, mut files, mut bytes) =
         (progress(changed.iter().fold(0, |sum, record| record.bytes.saturating_add(sum))), 0, 0);
+    let mut unreadable = None;
     let copied = changed.iter().try_for_each(|record| {
-        let taken = mirror.update(record, &mut keeper).with_context(|| format!("cannot fetch {}", record.path))?;
+        let taken = match mirror.update(record, &mut keeper) {
+            // One file that the keeper may not read must not keep back the others.
+            Err(error) if error.is::<Refused>() => {
+                unreadable.get_or_insert(error);
+                0
+            }
+            taken => taken.with_context(|| format!("cannot fetch {}", record.path))?,
+        };
         (files, bytes) = (files + usize::from(taken > 0), bytes + taken);
         bar.inc(record.bytes);
         anyhow::Ok(())
@@ -34,8 +42,8 @@ pub(super) fn collect(host: Host, out: &Path) -> Result<()> {
     bar.finish_and_clear();
     mirror.save()?;
     copied.map_err(|error| anyhow::anyhow!("{error:#}; the same command goes on from there"))?;
-    host.say(&format!("{files} files had news ({:.1} MB), now in {}", bytes as f64 / 1e6, folder.display()));
-    Ok(())
+    host.say(&format!("{:.1} MB are new, in {files} of the files in {}", bytes as f64 / 1e6, folder.display()));
+    unreadable.map_or(Ok(()), Err)
 }
 
 impl Origin for Client {

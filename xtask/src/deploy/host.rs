@@ -141,8 +141,12 @@ impl Host {
         patience: Duration,
         mut ask: impl FnMut(&mut Client) -> Result<Option<T>>,
     ) -> Result<Option<T>> {
-        let (began, mut kept) = (Instant::now(), None);
+        let (began, mut kept, mut was_connected) = (Instant::now(), None, true);
         loop {
+            let is_connected = self.ssh.is_connected();
+            if std::mem::replace(&mut was_connected, is_connected) && !is_connected {
+                self.say("the connection was lost; dialling again");
+            }
             let client = kept.take().map_or_else(|| self.redial().and_then(|()| self.keeper()), Ok);
             match client.and_then(|client| ask(kept.insert(client))) {
                 outcome if began.elapsed() >= patience || matches!(outcome, Ok(Some(_))) => return outcome,

@@ -5,6 +5,7 @@
 mod client;
 mod console;
 mod fetch;
+mod files;
 mod fleet;
 mod host;
 mod install;

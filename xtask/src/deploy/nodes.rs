@@ -47,7 +47,7 @@ pub(super) fn has_no_source(wish: &Wish) -> bool {
 pub(super) fn wiring(wish: &Wish, configured: &Blueprint) -> String {
     let Some(here) = &wish.node else { return String::new() };
     let key_file = text(configured, here, "key_file");
-    let key = wish.files.get(key_file.trim_start_matches('/')).map_or(key_file, |key| Content::of(key).sha256);
+    let key = wish.files.0.get(key_file.trim_start_matches('/')).map_or(key_file, |key| Content::of(key).sha256);
     let describe = |Crossing { name, from, to, payload, shape, .. }: &Crossing| {
         format!("{name} {} {shape:?} {:?}\n", payload.name, [from, to].map(|node| text(configured, node, "address")))
     };

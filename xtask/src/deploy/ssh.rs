@@ -126,9 +126,12 @@ pub(crate) fn quote(word: &str) -> String {
 pub(crate) fn check_host(host: &str) -> Result<(), String> {
     let is_plain = |letter: char| letter.is_alphanumeric() || "@.-_:[]%/+".contains(letter);
     let parts = || host.trim_start_matches("ssh://").split('@');
-    match host.chars().all(is_plain) && parts().all(|part| !part.is_empty() && !part.starts_with('-')) {
-        true => Ok(()),
-        false => Err(format!("{host:?} is not a host; write USER@HOST, USER@HOST:PORT or a name from ssh's config")),
+    if parts().rev().skip(1).any(|user| user.contains(':')) {
+        Err("a host cannot hold a password; write USER@HOST, and ssh will ask for it".into())
+    } else if host.chars().all(is_plain) && parts().all(|part| !part.is_empty() && !part.starts_with('-')) {
+        Ok(())
+    } else {
+        Err(format!("{host:?} is not a host; write USER@HOST, USER@HOST:PORT or a name from ssh's config"))
     }
 }
 
@@ -167,8 +170,8 @@ mod tests {
 
     #[test]
     fn a_host_is_never_an_option_and_may_have_a_port() {
-        for wrong in ["", "-v", "pi@-v", "@box", "a b", "a;b", "ssh://-v"] {
-            assert!(check_host(wrong).is_err(), "{wrong}");
+        for wrong in ["", "-v", "pi@-v", "@box", "a b", "a;b", "ssh://-v", "pi:s3cret@box"] {
+            assert!(check_host(wrong).is_err_and(|error| !error.contains("s3cret")), "{wrong}");
         }
         for kept in ["pi@box", "fd00::2", "ssh://pi@box:22"] {
             assert_eq!((check_host(kept), destination(kept)), (Ok(()), kept.into()));

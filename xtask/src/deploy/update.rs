@@ -5,8 +5,7 @@ use std::{collections::BTreeMap, hash::BuildHasher, path::Path, time::Duration};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use lenslet::Error;
 use lenslet_keeper::protocol::{
-    self, Content, DEPLOYED, ENVIRONMENT, FIRMWARE, Manifest, Rejection, Request, SETTINGS, Status, Terms, Update,
-    VERSION,
+    self, Content, DEPLOYED, FIRMWARE, Manifest, Rejection, Request, SETTINGS, Status, Terms, Update, VERSION,
 };
 use lenslet_settings::Document;
 
@@ -15,7 +14,7 @@ use super::{
     host::{Host, Kind},
     install, nodes,
     rollout::{Builds, Flags, Job},
-    settings::{Edits, Settings},
+    settings::{Edits, Settings, shown},
     ssh::printable,
     status,
     wish::Wish,
@@ -58,19 +57,10 @@ pub(super) fn update(
     ensure!(before.trial.is_none(), "another deploy is under way on this box; wait for its end");
     let Agreed { texts, settings, wiring } = agree(&host, wish, replaces.as_ref(), flags.edits())?;
 
-    let is_used = |path: &str| {
-        let mut named = settings.0.keys().filter_map(|key| settings.text_of(key));
-        path == ENVIRONMENT || named.any(|named| named.starts_with("files/") && Path::new(path).starts_with(named))
-    };
-    let mut sendable: BTreeMap<&str, &[u8]> =
-        wish.files.iter().map(|(path, bytes)| (&**path, &**bytes)).filter(|(path, _)| is_used(path)).collect();
-    // What an earlier deploy sent for a key stays, unless this one sends something for that key.
-    let owner = |path: &str| path.splitn(4, '/').take(3).collect::<Vec<_>>().join("/");
-    let stays = |path: &str| is_used(path) && !sendable.keys().any(|sent| owner(sent) == owner(path));
-    let mut files: BTreeMap<_, _> =
-        before.current.iter().flat_map(|old| old.files.clone()).filter(|(path, _)| stays(path)).collect();
-    sendable.extend([(FIRMWARE, &*firmware), (DEPLOYED, texts[0].as_bytes()), (SETTINGS, texts[1].as_bytes())]);
-    files.extend(sendable.iter().map(|(&path, bytes)| (path.into(), Content::of(bytes))));
+    let made = [(FIRMWARE, &*firmware), (DEPLOYED, texts[0].as_bytes()), (SETTINGS, texts[1].as_bytes())];
+    let sendable: BTreeMap<_, _> = wish.files.0.iter().map(|(path, bytes)| (&**path, &**bytes)).chain(made).collect();
+    let mut files = wish.files.listed(&settings, before.current.as_ref());
+    files.extend(made.map(|(path, bytes)| (path.into(), Content::of(bytes))));
     let id = format!("{:016x}", std::hash::RandomState::new().hash_one(&wish.name));
     let manifest = Manifest {
         version: VERSION,
@@ -108,7 +98,8 @@ pub(super) fn update(
     match keeper.answer::<()>() {
         Ok(()) => host.say(&format!("on trial for {} s; the box decides by itself", flags.trial)),
         Err(error) if error.is::<Refused>() => bail!("{error}; the box is as it was"),
-        Err(error) => host.say(&format!("{error}; dialling again")),
+        // The box may have all that it needs, and only its status can tell.
+        Err(_) => {}
     }
     drop(keeper);
     await_verdict(&mut host, &manifest, flags)
@@ -157,6 +148,13 @@ fn agree(host: &Host, wish: &Wish, on_box: Option<&protocol::Settings>, edits: E
         }));
     }
     merged.notes.iter().for_each(|note| host.say(note));
+    let dropped =
+        deployed.0.iter().filter(|(key, _)| !merged.settings.0.contains_key(*key) && !wanted.0.contains_key(*key));
+    dropped.for_each(|(key, value)| host.say(&format!("`{key}` was {}, and is no longer set", shown(value))));
+    // The demo has frames, so no trial would notice. An image may have its camera named on its card.
+    if let Some(source) = wish.reading_demo(&configured).filter(|_| host.kind != Kind::Image) {
+        host.say(&format!("`{source}` reads the demo; for a camera, set `{source}.input` to \"camera:\""));
+    }
     let text =
         |new: &Settings, old: Option<&Settings>, text: &str| if Some(new) == old { text.into() } else { new.to_file() };
     let texts = [text(&wanted, Some(&deployed), old_texts[0]), text(&merged.settings, actual.as_ref(), old_texts[1])];

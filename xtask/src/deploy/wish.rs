@@ -1,30 +1,22 @@
 //! What one box should have: its part of a config, its settings, and the files that they name.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::{self, Path},
-};
+use std::path::{self, Path};
 
 use anyhow::Result;
 use lenslet::Error;
 use lenslet_core::{Binding, Blueprint, Domain, Setting};
-use lenslet_keeper::protocol::{ENVIRONMENT, FILES, is_plain_path};
+use lenslet_keeper::protocol::{ENVIRONMENT, FILES};
 use lenslet_media::read::is_address;
 use lenslet_settings::{Document, Mistake, apply_file, apply_text, setting, suggest};
 use toml::de::DeTable;
 
 use super::{
+    files::{FROM_CONFIG, FROM_SITE, Files},
     nodes::{self, NODES},
     settings::{Entry, Settings, entries, full_keys, to_toml},
 };
 use crate::compiler::Pipeline;
 
-/// A box keeps up to three slots, and checks one at each start.
-const MAX_BYTES: usize = 256 << 20;
-/// Among a slot's files, the folders of those that the config names, and of those that the settings do.
-const FROM_CONFIG: &str = "config";
-const FROM_SITE: &str = "site";
 /// The endings of what is read without ffmpeg, and of what is written without it.
 const READ: [&str; 11] = ["", "y4m", "mjpeg", "mjpg", "npy", "png", "jpg", "jpeg", "pgm", "ppm", "pnm"];
 const WRITTEN: [&str; 5] = ["", "avi", "y4m", "mjpeg", "mjpg"];
@@ -39,8 +31,7 @@ pub(super) struct Wish {
     pub(super) settings: Settings,
     /// Whether the settings replace those of the last deploy, and are not laid over them.
     pub(super) is_whole: bool,
-    /// By their paths in the slot.
-    pub(super) files: BTreeMap<String, Vec<u8>>,
+    pub(super) files: Files,
     /// What leads to the files that came from the config.
     carried: Settings,
 }
@@ -68,7 +59,7 @@ impl Wish {
         let folder = path::absolute(&pipeline.config).unwrap_or_default().with_file_name("");
         for (key, path) in wish.paths() {
             if folder.parent().is_some() && Path::new(&path).starts_with(&folder) && Path::new(&path).exists() {
-                let carried = wish.carry(FROM_CONFIG, &key, Path::new(&path));
+                let carried = wish.files.carry(FROM_CONFIG, &key, Path::new(&path));
                 wish.carried.0.insert(key, carried.map_err(|cause| Mistake::new(0..0, cause, "name another file"))?);
             }
         }
@@ -120,7 +111,7 @@ impl Wish {
         if let Some(index) = text.lines().position(|line| !is_sound(line.trim())) {
             return Err(Error::input("write KEY=VALUE, one to a line").at(format!("{}:{}", path.display(), index + 1)));
         }
-        self.files.insert(ENVIRONMENT.into(), text.into());
+        self.files.0.insert(ENVIRONMENT.into(), text.into());
         Ok(())
     }
 
@@ -160,6 +151,13 @@ impl Wish {
         })
     }
 
+    /// A source in this box's part of `blueprint` that shows a made-up scene.
+    pub(super) fn reading_demo<'a>(&self, blueprint: &'a Blueprint) -> Option<&'a str> {
+        let mut operators = blueprint.nodes.iter().filter(|node| node.home == self.node).map(|node| &*node.operator);
+        operators
+            .find(|name| matches!(blueprint.get(name, "input"), Ok(Setting::Text(text)) if text.starts_with("demo:")))
+    }
+
     /// A relative path starts from `folder`, and what it names goes to the box.
     fn set(&mut self, operator: &str, key: &str, written: &Setting, folder: &Path) -> Result<(), Mistake> {
         let is_path = self.blueprint.spec(operator, key).is_ok_and(|spec| matches!(spec.domain, Domain::Path(_)));
@@ -168,7 +166,8 @@ impl Wish {
                 Setting::Text(text) if is_path && is_relative(text) && !self.is_here(&key) => continue,
                 Setting::Text(text) if is_path && is_relative(text) => {
                     let remedy = "a relative path names a file to send; write a path on the box in full";
-                    self.carry(FROM_SITE, &key, &folder.join(text))
+                    self.files
+                        .carry(FROM_SITE, &key, &folder.join(text))
                         .map_err(|cause| Mistake::new(0..0, cause, remedy))?
                 }
                 other => to_toml(other),
@@ -200,35 +199,6 @@ impl Wish {
             [NODES, _] => true,
             ref parts => self.blueprint.nodes.iter().any(|node| node.operator == parts[0] && node.home == self.node),
         }
-    }
-
-    /// Reads the file or folder for `key`, and returns the value that finds it on the box.
-    fn carry(&mut self, origin: &str, key: &str, source: &Path) -> Result<String, String> {
-        let name = source.file_name().map_or("folder".into(), |name| name.to_string_lossy().replace(':', "_"));
-        let folder = format!("{FILES}/{origin}/{key}/");
-        self.files.retain(|path, _| !path.starts_with(&folder));
-        let path = folder + name.trim_start_matches('.');
-        self.gather(source, &path)?;
-        Ok(to_toml(&Setting::Text(path)))
-    }
-
-    fn gather(&mut self, source: &Path, path: &str) -> Result<(), String> {
-        let unreadable = |error| format!("cannot read {}: {error}", source.display());
-        let about = fs::metadata(source).map_err(unreadable)?;
-        if about.is_dir() {
-            for entry in fs::read_dir(source).map_err(unreadable)? {
-                let entry = entry.map_err(unreadable)?;
-                let inner = format!("{path}/{}", entry.file_name().to_string_lossy());
-                if is_plain_path(&inner) {
-                    self.gather(&entry.path(), &inner)?;
-                }
-            }
-        } else if self.files.values().map(Vec::len).sum::<usize>() as u64 + about.len() > MAX_BYTES as u64 {
-            return Err(format!("with {}, the box's files come to over {} MiB", source.display(), MAX_BYTES >> 20));
-        } else if about.is_file() {
-            self.files.insert(path.into(), fs::read(source).map_err(unreadable)?);
-        }
-        Ok(())
     }
 }
 

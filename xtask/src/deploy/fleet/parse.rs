@@ -44,9 +44,9 @@ pub(super) fn members(document: &Document) -> Result<Vec<Member>, Mistake> {
         check_keys(own, &[&SHARED[..], &OWN[..]].concat())?;
         let get = |key: &str| own.get(key).or_else(|| top.get(key)).map(|value| text(key, value)).transpose();
         let host = get("host")?.ok_or_else(|| refuse(format!("`{name}` has no host"), "add `host = \"USER@HOST\"`"))?;
-        if ssh::check_host(host.get_ref()).is_err() {
-            let remedy = "write USER@HOST, USER@HOST:PORT or a name from ssh's config";
-            return Err(Mistake::new(host.span(), format!("{:?} is not a host", host.get_ref()), remedy));
+        if let Err(error) = ssh::check_host(host.get_ref()) {
+            let (cause, remedy) = error.rsplit_once("; ").unwrap_or_default();
+            return Err(Mistake::new(host.span(), cause, remedy));
         }
         let remedy = "add `config = \"FILE\"`, here or at the top";
         let config = get("config")?.ok_or_else(|| refuse(format!("`{name}` has no config"), remedy))?;

@@ -32,7 +32,7 @@ fn a_boxs_settings_lie_over_the_fleets_and_files_travel_with_them() {
     let [a, b] = &wishes(fleet).unwrap()[..] else { panic!() };
     assert_eq!(wanted(a), "[camera]\ninput = \"camera:\"\nrotate = \"90\"\n");
     assert_eq!(wanted(b), "[camera]\ninput = \"files/site/camera.input/a.png\"\nrotate = \"90\"\n");
-    assert!(a.files.is_empty() && b.files["files/site/camera.input/a.png"] == b"picture");
+    assert!(a.files.0.is_empty() && b.files.0["files/site/camera.input/a.png"] == b"picture");
 }
 
 #[test]
@@ -46,11 +46,11 @@ fn each_node_gets_the_addresses_its_key_and_only_its_own_files() {
         format!("[camera]\ninput = \"files/config/camera.input/a.png\"\n\n[nodes]\n{}{address}", key("eye"))
     );
     assert_eq!(wanted(hub), format!("[nodes]\n{address}{}", key("hub")));
-    assert_eq!((&*eye.name, eye.files.len(), &*hub.name, hub.files.len()), ("two-eye", 2, "two-hub", 1));
+    assert_eq!((&*eye.name, eye.files.0.len(), &*hub.name, hub.files.0.len()), ("two-eye", 2, "two-hub", 1));
 
     let wiring = |wish: &Wish| nodes::wiring(wish, &wish.configured(&wish.wanted(&Settings::default())).unwrap());
     let mut rekeyed = hub.clone();
-    rekeyed.files.values_mut().for_each(|key| key.push(0));
+    rekeyed.files.0.values_mut().for_each(|key| key.push(0));
     assert!(wiring(eye) == wiring(hub) && wiring(hub) != wiring(&rekeyed));
 }
 

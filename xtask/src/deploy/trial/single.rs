@@ -35,7 +35,7 @@ pub(super) fn good_updates(rig: &Rig) -> Result<()> {
     rig.expect(
         &format!("deploy first.config box {flags} --set camera.rotate=90"),
         0,
-        &["will not survive a reboot", "is live"],
+        &["will not survive a reboot", "reads the demo", "is live"],
     )?;
     rig.expect(&format!("rollback {at}"), 1, &["no earlier firmware"])?;
     rig.expect(&format!("deploy first.config box {flags}"), 0, &["is unchanged"])?;
