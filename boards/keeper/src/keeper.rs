@@ -9,7 +9,7 @@ use crate::{
     firmware::{End, Firmware},
     judge::{self, Judge, Verdict},
     log::Log,
-    protocol::{Manifest, Rejection, Settings, Status, Update, VERSION},
+    protocol::{FAILURES_BEFORE_RESTORING, Manifest, Rejection, Settings, Status, Update, VERSION},
     store::{Slot, Slots, Store},
 };
 
@@ -20,7 +20,6 @@ const RECOVERED: Duration = Duration::from_secs(60);
 const LONGEST_WATCH: Duration = Duration::from_secs(20);
 /// Firmware that fails for ever must not wear the flash.
 const BETWEEN_SAVES: Duration = Duration::from_secs(3600);
-const FAILURES_BEFORE_RESTORING: u32 = 3;
 const QUOTED_LINES: usize = 12;
 
 pub(crate) const EDITED_MEANWHILE: &str = "the box's settings or firmware changed during the deploy; deploy again";
@@ -94,12 +93,11 @@ impl Keeper {
         }
         self.trial = self.trial.take().and_then(|trial| self.advance(trial, now));
         match &self.firmware {
-            None if self.trial.is_none() && now >= self.next_start => self.start_current(now),
-            Some(firmware) if self.trial.is_none() && firmware.is_up() && firmware.vitals.observed() >= RECOVERED => {
-                if !std::mem::replace(&mut self.has_recovered, true) {
-                    self.store.forget_state(&firmware.slot);
-                    (self.failures, self.last_failure) = (0, None);
-                }
+            _ if self.trial.is_some() => {}
+            None if now >= self.next_start => self.start_current(now),
+            Some(firmware) if !self.has_recovered && firmware.is_up() && firmware.vitals.observed() >= RECOVERED => {
+                self.store.forget_state(&firmware.slot);
+                (self.has_recovered, self.failures, self.last_failure) = (true, 0, None);
             }
             _ => {}
         }

@@ -27,6 +27,9 @@ pub const ENVIRONMENT: &str = "environment";
 /// The folder of the files that its settings name.
 pub const FILES: &str = "files";
 
+/// Firmware that has come back, and fails this often, is given the state as it left it.
+pub const FAILURES_BEFORE_RESTORING: u32 = 3;
+
 const MAX_LINE_BYTES: u64 = 8 << 20;
 
 /// The first line of a connection.

@@ -39,7 +39,13 @@ pub(super) fn show(boxes: &Boxes, as_json: bool) -> Result<()> {
 pub(super) fn health(status: &Status) -> String {
     match (&status.running, &status.last_failure) {
         (Some(running), _) if running.ready && running.sources.is_empty() => "runs".into(),
-        (Some(running), _) if running.ready => format!("its frames a second are: {}", rates(running)),
+        (Some(running), _) if running.ready => {
+            let rates = running
+                .sources
+                .iter()
+                .map(|(name, source)| format!("{:.1} frames a second from `{name}`", source.per_second));
+            format!("has {}", rates.collect::<Vec<_>>().join(", "))
+        }
         (_, Some(failure)) => format!("keeps failing: {}", printable(failure)),
         _ if may_wait(status) => "waits for another node".into(),
         _ => "is starting".into(),
@@ -84,7 +90,7 @@ fn row(status: &Status, is_edited: bool) -> [String; 8] {
         state.into(),
         cell(running.map(|running| duration(running.up_s))),
         cell(running.map(rates)),
-        cell(status.free_bytes.map(|bytes| format!("{:.1} GB", bytes as f64 / 1e9))),
+        cell(status.free_bytes.map(space)),
         cell(status.previous.as_ref().map(Manifest::title)),
         notes.into_iter().flatten().collect::<Vec<_>>().join("; "),
     ]
@@ -97,6 +103,10 @@ fn rates(running: &Running) -> String {
         .map(|(name, source)| format!("{name} {:.1}", source.per_second))
         .collect::<Vec<_>>()
         .join(", ")
+}
+
+fn space(bytes: u64) -> String {
+    if bytes < 1_000_000_000 { format!("{} MB", bytes / 1_000_000) } else { format!("{:.1} GB", bytes as f64 / 1e9) }
 }
 
 fn duration(seconds: u64) -> String {

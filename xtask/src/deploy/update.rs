@@ -5,7 +5,8 @@ use std::{collections::BTreeMap, hash::BuildHasher, path::Path, time::Duration};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use lenslet::Error;
 use lenslet_keeper::protocol::{
-    self, Content, DEPLOYED, FIRMWARE, Manifest, Rejection, Request, SETTINGS, Status, Terms, Update, VERSION,
+    self, Content, DEPLOYED, FAILURES_BEFORE_RESTORING, FIRMWARE, Manifest, Rejection, Request, SETTINGS, Status,
+    Terms, Update, VERSION,
 };
 use lenslet_settings::Document;
 
@@ -199,7 +200,7 @@ fn await_start(host: &mut Host, id: &str) -> Result<Status> {
             .is_some_and(|run| run.slot == id && (run.ready || status::may_wait(status)) && run.up_s >= 3)
     };
     let status = host.poll(LONGEST_RETURN, |keeper| {
-        Ok(Some(keeper.status()?).filter(|status| has_begun(status) || status.failures > 1))
+        Ok(Some(keeper.status()?).filter(|status| has_begun(status) || status.failures > FAILURES_BEFORE_RESTORING))
     })?;
     let status = status.context("it is not ready; `lenslet logs` may say why")?;
     ensure!(has_begun(&status), "it {}; `lenslet logs` says why", status::health(&status));

@@ -107,7 +107,7 @@ pub(super) fn no_camera(rig: &Rig) -> Result<()> {
     rig.expect(
         &format!("deploy second.config inner {flags} --renew-keeper"),
         0,
-        &["renewing", "is live", "camera 0.0"],
+        &["renewing", "is live", "has 0.0 frames"],
     )?;
     ensure!(fs::read_link(format!("/proc/{keeper}/exe"))?.ends_with("renewed/lenslet-keeper"), "the old keeper runs");
 
