@@ -15,7 +15,7 @@ export function useToken(given) {
     if (given) sessionStorage.token = given;
     token = sessionStorage.token ?? "";
   } catch {
-    token = given ?? "";
+    token = given ?? token;
   }
   return token;
 }

@@ -17,8 +17,10 @@ function takeFromAddress() {
 /** @param {AbortSignal} signal */
 async function poll(signal) {
   if (!state.online) {
+    const token = useToken();
     /** @type {{allowed: boolean}} */
     const access = await ask("api/access", { signal });
+    if (token !== useToken()) return;
     if (!access.allowed) return update({ locked: true, failure: "" });
   }
   /** @type {Stats} */
@@ -56,6 +58,7 @@ whenever(
 $("gate").onsubmit = (event) => {
   event.preventDefault();
   useToken(field.value.trim());
+  say($("denied"), "");
   update({ locked: false });
 };
 
