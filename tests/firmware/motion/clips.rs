@@ -13,16 +13,16 @@ fn a_walker_makes_one_event_and_one_clip_every_time() {
     let events = site.lines("out/motion.jsonl");
     let events: Vec<_> =
         events.iter().map(|it| json!([it["event"], it["id"], it["zone"], it["utc"], it["time"]])).collect();
-    let start = json!(["start", 1, "gate", "2026-05-04T07:30:06.000Z", 6.5]);
+    let start = json!(["start", 1, "gate", "2026-05-04T07:30:06.100Z", 6.6]);
     assert_eq!(events, [start, json!(["end", 1, "gate", "2026-05-04T07:30:07.900Z", 11.0])]);
 
     let (saved, video) = (files(&site.path("out/clips")), "out/clips/20260504T073004Z-0.mkv");
-    let note = json!({"version": 1, "start": "2026-05-04T07:30:04Z", "seconds": 7.5, "bytes": site.read(video).len(),
+    let note = json!({"version": 1, "start": "2026-05-04T07:30:04Z", "seconds": 7.4, "bytes": site.read(video).len(),
         "label": "gate", "complete": true});
     assert_eq!(notes(&site.path("out/clips")), [note]);
     if let Some(frames) = decode(&site.path(video)) {
-        let walking = frames.iter().zip(45..).filter(|(frame, _)| frame.iter().any(|&level| level > 200));
-        assert_eq!((frames.len(), walking.map(|(_, number)| number).collect()), (75, Vec::from_iter(60..80)));
+        let walking = frames.iter().zip(46..).filter(|(frame, _)| frame.iter().any(|&level| level > 200));
+        assert_eq!((frames.len(), walking.map(|(_, number)| number).collect()), (74, Vec::from_iter(60..80)));
     }
     for _ in 0..2 {
         fs::remove_dir_all(site.path("out")).unwrap();

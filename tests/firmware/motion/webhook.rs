@@ -2,7 +2,7 @@
 
 use std::{
     io::{BufRead, BufReader, Read, Write},
-    net::TcpListener,
+    net::{TcpListener, TcpStream},
     thread,
 };
 
@@ -72,7 +72,7 @@ fn the_webhook_outlasts_a_slow_and_failing_receiver_and_keeps_its_secrets() {
 }
 
 #[test]
-fn a_receiver_that_refuses_or_goes_down_costs_calls_and_nothing_else() {
+fn a_receiver_that_refuses_or_falls_silent_costs_calls_and_nothing_else() {
     let (site, (listener, url)) = (Site::new(), listen());
     write_yard(&site, 20, 5..15, false);
     // The port stays this test's own, and after these answers nothing is heard on it.
@@ -90,4 +90,20 @@ fn a_receiver_that_refuses_or_goes_down_costs_calls_and_nothing_else() {
             && site.operator("webhook")["overflows"] != 0
             && notes(&site.path("out/clips")).len() > 1
     );
+}
+
+#[test]
+fn a_recording_whose_receiver_is_down_is_finished_and_then_fails() {
+    let (site, (listener, _)) = (Site::new(), listen());
+    write_yard(&site, 120, 60..80, false);
+    // The near end of a connection is a port that is this test's own, and on which nothing listens.
+    let near = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    let url = format!("http://{}/s3cret", near.local_addr().unwrap());
+    let (code, messages) =
+        site.attempt(&MOTION, &format!("--input yard.y4m --set webhook.retries=1 --set webhook.url={url}"));
+    assert!(
+        code == Some(1) && messages.contains("2 calls did not get through") && !messages.contains("s3cret"),
+        "{messages}"
+    );
+    assert!(site.lines("out/motion.jsonl").len() == 2 && notes(&site.path("out/clips"))[0]["complete"] == true);
 }

@@ -30,6 +30,8 @@ const COOL_DOWN: Value<f32> =
     Value::number("cool_down", 5.0, [0.0, 86_400.0], "After an event, its zone has no other for this long").unit("s");
 const CHANGE: Value<usize> =
     Value::whole("change", 8, [1, 100], "What moves changes its brightness by this much in a moment").unit("levels");
+const LIGHT: Value<bool> =
+    Value::flag("light", false, "What only brightens or only darkens counts too, such as a lamp that fades in");
 
 /// The zone of a camera that has none.
 const WHOLE_FRAME: &str = "all";
@@ -54,6 +56,7 @@ impl Reduce for DetectMotion {
             END_AFTER.spec(),
             COOL_DOWN.spec(),
             CHANGE.spec(),
+            LIGHT.spec(),
         ]);
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
@@ -75,14 +78,15 @@ impl Reduce for DetectMotion {
         let (header, figures, time) = (cx.header(), cx.get(&ZONES), |value| Duration::from_secs_f32(cx.get(value)));
         let (min_duration, end_after, cool_down) = (time(&MIN_DURATION), time(&END_AFTER), time(&COOL_DOWN));
         let rules = Rules { armed: cx.get(&ARMED), min_duration, end_after, cool_down };
-        let bar = Bar { min_size: cx.get(&MIN_SIZE), change: cx.get(&CHANGE) as u8 };
-        self.movement.see(frame, header.time, cx.scratch());
+        let bar = Bar { min_size: cx.get(&MIN_SIZE), change: cx.get(&CHANGE) as u8, counts_light: cx.get(&LIGHT) };
+        self.movement.see(frame, mask.plane(), header.time, cx.scratch());
+        let (mut things, mut moving) = (largest(blobs), 0);
+        self.movement.sift(&mut things, bar);
 
         let whole = figures.is_empty().then_some((WHOLE_FRAME, &[][..]));
         let zones = figures.iter().map(|zone| (zone.name(), zone.points())).chain(whole);
         // A zone keeps its event while it is redrawn, and while others come and go.
         self.watches.retain(|(known, _)| zones.clone().any(|(name, _)| name == &**known));
-        let (things, mut moving) = (largest(blobs), 0);
         let picked = |bits: u32| things.iter().enumerate().filter(move |(at, _)| bits >> at & 1 != 0).map(|it| *it.1);
         motion.zones.clear();
         for (name, corners) in zones {
@@ -91,7 +95,7 @@ impl Reduce for DetectMotion {
                 self.watches.push((name.clone(), Watch::default()));
                 self.watches.len() - 1
             });
-            let own = self.movement.within(corners, &things, mask.plane(), bar);
+            let own = self.movement.within(corners, &things, bar);
             let event = self.watches[place].1.follow(picked(own).reduce(union), header, rules, &mut self.last_id);
             motion.zones.push(Zone { name, corners: corners.try_into().unwrap_or_default(), event });
             moving |= own;

@@ -71,13 +71,13 @@ fn outline(found: &[(u64, MotionEvent)]) -> Vec<(u64, bool, u64, &str)> {
 #[test]
 fn an_event_starts_after_its_least_duration_and_ends_after_stillness() {
     let found = watch(140, |_| vec![], walker(12, 12, &[[60, 90]]));
-    assert_eq!(outline(&found), [(65, true, 1, "all"), (120, false, 1, "all")]);
+    assert_eq!(outline(&found), [(66, true, 1, "all"), (120, false, 1, "all")]);
     let [start, end] = [0, 1].map(|index| &found[index].1);
-    assert_eq!([start.time(), end.time()].map(|time| time.as_millis()), [6000, 8900]);
+    assert_eq!([start.time(), end.time()].map(|time| time.as_millis()), [6100, 8900]);
     let record = serde_json::to_value(end).unwrap();
     assert_eq!(
         [&record["event"], &record["first_frame"], &record["seconds"]],
-        [&json!("end"), &json!(60), &json!(2.9)]
+        [&json!("end"), &json!(61), &json!(2.8)]
     );
     assert!((start.area()[0] - 0.125).abs() < 0.03 && start.area()[3] < 0.25 && end.area()[3] > 0.7, "{found:?}");
 }
@@ -104,7 +104,7 @@ fn a_cool_down_puts_off_the_next_event() {
         .iter()
         .map(|it| it.0)
         .collect::<Vec<_>>();
-    assert_eq!(found, [65, 75, 120, 139]);
+    assert_eq!(found, [66, 75, 120, 139]);
 }
 
 #[test]
@@ -116,8 +116,8 @@ fn disarming_or_removing_a_zone_ends_its_event() {
     let (one, other) = (walker(12, 12, &[[60, 120]]), walker(70, 12, &[[60, 120]]));
     let found = watch(120, settings, |frame, x, y, yard| one(frame, x, y, other(frame, x, y, yard)));
     let expected = [
-        (65, true, 1, "left"),
-        (65, true, 2, "right"),
+        (66, true, 1, "left"),
+        (66, true, 2, "right"),
         (70, false, 1, "left"),
         (70, false, 2, "right"),
         (85, true, 3, "left"),
@@ -137,15 +137,33 @@ fn infrared_and_lamps_are_no_events() {
 }
 
 #[test]
+fn a_lamp_that_fades_in_is_an_event_only_if_light_counts() {
+    let glow = |frame: u64| 9 * frame.saturating_sub(60).min(15) as u8;
+    let lamp = |frame, x, y, yard| if x < 30 && y > 45 { yard + glow(frame) } else { yard };
+    assert_eq!(watch(90, |_| vec![], lamp), []);
+    assert_eq!(watch(90, |_| vec![("light", true.into())], lamp).len(), 2);
+}
+
+#[test]
+fn a_plain_thing_that_leaps_from_frame_to_frame_is_no_light() {
+    let walks = walker(12, 12, &[[420, 560]]);
+    assert_eq!(watch(90, |_| vec![], |frame, x, y, yard| walks(7 * frame, x, y, yard)).len(), 2);
+}
+
+#[test]
 fn what_stops_in_view_ends_its_event() {
     let walks = walker(12, 12, &[[60, 200]]);
     let found = watch(200, |_| vec![], |frame, x, y, yard| walks(frame.min(80), x, y, yard));
-    assert_eq!(outline(&found), [(65, true, 1, "all"), (111, false, 1, "all")]);
+    assert_eq!(outline(&found), [(66, true, 1, "all"), (111, false, 1, "all")]);
 }
 
 #[test]
 fn any_frame_is_watched_drawn_and_sent() {
-    let zones = [("zones", Setting::figures(&[("left", LEFT), ("right", RIGHT)])), ("min_duration", 0.into())];
+    let zones = [
+        ("zones", Setting::figures(&[("left", LEFT), ("right", RIGHT)])),
+        ("min_duration", 0.into()),
+        ("light", true.into()),
+    ];
     let shape = Shape::picture(400, 300);
     let (mut detect, mut draw) =
         (testing::reduce::<DetectMotion>(&zones, &[shape; 3]), testing::map::<DrawMotion>(&[], &[shape; 2]));

@@ -110,3 +110,19 @@ fn a_live_run_saves_on_a_thread_of_its_own() {
     assert_eq!(spans, [[20, 50], [80, 99]]);
     assert!(clips(&out).iter().all(|clip| clip["complete"] == true && clip["label"] == "door"));
 }
+
+#[test]
+fn a_disk_that_hangs_holds_up_no_frame() {
+    let out = TempDir::new().unwrap();
+    let (mark, pipe) = (out.path().join("clips").join(MARK), out.path().join("pipe"));
+    fs::create_dir(out.path().join("clips")).unwrap();
+    // Opening a pipe waits for its other end.
+    assert!(std::process::Command::new("mkfifo").arg(&mark).status().unwrap().success());
+    let mut rig = Rig::open(out.path(), false, &[]).unwrap();
+    assert_eq!(rig.play(0..2600, at(&[20, 2550])).overflows, 31);
+
+    fs::rename(&mark, &pipe).unwrap();
+    let _other_end = fs::File::options().read(true).write(true).open(&pipe).unwrap();
+    rig.close();
+    assert_eq!(spans(&out), [[2540, 2570].map(|frame: u64| frame as u8)]);
+}
