@@ -2,8 +2,10 @@ use std::sync::mpsc;
 
 use super::*;
 
+type Answer = Result<(), Failure>;
+
 /// A courier whose attempts are shown, and then answered by hand.
-fn courier(waits: bool) -> (Courier, mpsc::Receiver<(u64, u8)>, mpsc::Sender<Result<(), Failure>>) {
+fn courier(waits: bool) -> (Courier, mpsc::Receiver<(u64, u8)>, mpsc::Sender<Answer>) {
     let ((show, attempts), (answer, answers)) = (mpsc::channel(), mpsc::channel());
     let rules = Rules { retries: 2, first_pause: Duration::from_millis(1), queue: 3, waits, stop: Stop::default() };
     let post = move |number, body: &[u8]| {
@@ -13,7 +15,7 @@ fn courier(waits: bool) -> (Courier, mpsc::Receiver<(u64, u8)>, mpsc::Sender<Res
     (Courier::start("hook".into(), rules, Box::new(post)).unwrap(), attempts, answer)
 }
 
-fn failure(is_final: bool) -> Result<(), Failure> {
+fn failure(is_final: bool) -> Answer {
     Err(Failure { cause: "no".into(), is_final })
 }
 
