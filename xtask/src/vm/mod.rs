@@ -1,12 +1,13 @@
 //! Trials of the road firmware against Linux's real camera drivers, in a virtual machine with no network.
 //!
 //! This side gathers a kernel, QEMU and the machine's files. The trials themselves are in `xtask/guest`, which is the
-//! machine's first process.
+//! machine's first process. Images are made and booted with the same parts.
 
 mod apt;
 mod clip;
 mod initramfs;
 mod kernel;
+mod modules;
 mod qemu;
 
 use std::{
@@ -15,10 +16,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use lenslet_settings::Document;
 
-use self::{initramfs::Initramfs, kernel::Kernel, qemu::Qemu};
+use self::kernel::Kernel;
+pub(crate) use self::{
+    apt::Apt,
+    initramfs::Initramfs,
+    modules::{Module, Modules, files_under},
+    qemu::{Machine, Qemu},
+};
 use crate::{
     board::Board,
     checkout, compiler,
@@ -36,9 +43,7 @@ pub(crate) enum Trial {
 
 impl Trial {
     pub(crate) fn run(self, quick: bool) -> Result<()> {
-        let is_debian = Path::new("/etc/debian_version").exists();
-        ensure!(is_debian && toolchain::host()? == TARGET, "trials need Debian on x86-64; a container will do");
-        let (qemu, began) = (Qemu::find()?, Instant::now());
+        let (qemu, began) = (Qemu::for_pc()?, Instant::now());
         let pipeline =
             compiler::compile(&Document::read(&checkout().join("configs/road.toml"))?, Board::this_machine())?;
         let road = firmware::build(&pipeline, Options { cameras: true, must_be_static: true })?;
@@ -77,17 +82,24 @@ fn guest() -> Result<PathBuf> {
 }
 
 /// The folder `name` in the user's cache, which `fill` makes if it is not there. An interrupted one is never used.
-fn cached(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+pub(crate) fn cached(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    cached_afresh(name, false, fill)
+}
+
+/// As [`cached`], but `again` replaces what is there, once the new one is whole.
+pub(crate) fn cached_afresh(name: &str, again: bool, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let cache = std::path::absolute(toolchain::cache().join("vm"))?;
     let (folder, partial) = (cache.join(name), cache.join(format!("{name}.partial")));
     fs::create_dir_all(&cache)?;
     let lock = fs::File::create(cache.join("lock"))?;
     lock.lock()?;
-    if !folder.exists() {
+    if again || !folder.exists() {
         eprintln!("Fetching {name} into {}", folder.display());
         drop(fs::remove_dir_all(&partial));
         fs::create_dir(&partial)?;
         fill(&partial)?;
+        let old = tempfile::tempdir_in(&cache)?;
+        drop(fs::rename(&folder, old.path().join(name)));
         fs::rename(&partial, &folder)?;
     }
     Ok(folder)

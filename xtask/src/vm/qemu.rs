@@ -1,49 +1,64 @@
-//! The emulated PC.
+//! Emulated machines.
 
 use std::{
-    io::{BufRead, BufReader},
+    io::{self, BufRead, BufReader},
     path::{Path, PathBuf},
-    process::{Command, Stdio},
-    sync::mpsc::{self, RecvTimeoutError},
+    process::{Child, Command, Stdio},
+    sync::mpsc::{self, Receiver, RecvTimeoutError},
     thread,
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::{apt::Apt, cached};
-use crate::process::{answer, is_on_path};
+use super::{Apt, TARGET, cached};
+use crate::{
+    process::{answer, is_on_path},
+    toolchain,
+};
 
-const PROGRAM: &str = "qemu-system-x86_64";
 /// The guest's last line, if all went well.
 const PASSED: &str = "PASSED";
 
-/// The machine's own QEMU, or else the folder that one is unpacked in.
-pub(super) struct Qemu(Option<PathBuf>);
+pub(crate) struct Qemu {
+    program: &'static str,
+    /// The folder that it is unpacked in, unless it is the machine's own.
+    root: Option<PathBuf>,
+}
 
 impl Qemu {
+    pub(crate) fn for_pc() -> Result<Self> {
+        Self::find("qemu-system-x86_64", "qemu-system-x86", "qemu")
+    }
+
+    pub(crate) fn for_arm() -> Result<Self> {
+        Self::find("qemu-system-aarch64", "qemu-system-arm", "qemu-arm")
+    }
+
     /// It is not installed, because apt may then remove other QEMU packages that are of another version.
-    pub(super) fn find() -> Result<Self> {
-        if is_on_path(PROGRAM) {
-            return Ok(Self(None));
+    fn find(program: &'static str, package: &str, name: &str) -> Result<Self> {
+        let is_debian = Path::new("/etc/debian_version").exists();
+        ensure!(is_debian && toolchain::host()? == TARGET, "trials need Debian on x86-64; a container will do");
+        if is_on_path(program) {
+            return Ok(Self { program, root: None });
         }
         let fetch = || {
-            cached("qemu", |folder| {
+            cached(name, |folder| {
                 let apt = Apt::new()?;
-                apt.unpack(&apt.with_missing("qemu-system-x86")?, folder)
+                apt.unpack(&apt.with_missing(package)?, folder).map(drop)
             })
         };
         let folder = fetch()?;
-        if answer(Self(Some(folder.clone())).command().arg("--version")).is_none() {
+        if answer(Self { program, root: Some(folder.clone()) }.command().arg("--version")).is_none() {
             // It relied on a library that the machine has since lost.
             std::fs::remove_dir_all(folder)?;
         }
-        Ok(Self(Some(fetch()?)))
+        Ok(Self { program, root: Some(fetch()?) })
     }
 
-    fn command(&self) -> Command {
-        let Some(root) = &self.0 else { return Command::new(PROGRAM) };
-        let mut command = Command::new(root.join("usr/bin").join(PROGRAM));
+    pub(crate) fn command(&self) -> Command {
+        let Some(root) = &self.root else { return Command::new(self.program) };
+        let mut command = Command::new(root.join("usr/bin").join(self.program));
         let libraries = ["usr/lib/x86_64-linux-gnu", "lib/x86_64-linux-gnu"].map(|folder| root.join(folder));
         command.env("LD_LIBRARY_PATH", std::env::join_paths(&libraries).unwrap_or_default());
         command.env("QEMU_MODULE_DIR", libraries[0].join("qemu"));
@@ -60,26 +75,46 @@ impl Qemu {
         command.args(["-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot"]);
         command.arg("-kernel").arg(kernel).arg("-initrd").arg(initramfs).arg("-append");
         command.arg(format!("console=ttyS0 loglevel=3 panic=-1 cryptomgr.notests -- {}", arguments.join(" ")));
-        let mut machine = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().context("cannot start QEMU")?;
-
-        let (console, (sender, lines)) = (machine.stdout.take().context("QEMU has no output")?, mpsc::channel());
-        thread::spawn(move || {
-            BufReader::new(console).split(b'\n').map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
-        let deadline = Instant::now() + limit;
-        let outcome = loop {
-            match lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-                Ok(line) if line.trim_ascii() == PASSED.as_bytes() => break Ok(()),
-                Ok(line) => println!("{}", String::from_utf8_lossy(line.trim_ascii_end())),
-                Err(end) => break Err(end),
+        let (machine, deadline) = (Machine::start(command)?, Instant::now() + limit);
+        loop {
+            match machine.line(deadline) {
+                Ok(line) if line.trim() == PASSED => return Ok(()),
+                Ok(line) => println!("{line}"),
+                Err(RecvTimeoutError::Timeout) => {
+                    bail!("the trial did not end within {} minutes", limit.as_secs() / 60)
+                }
+                Err(RecvTimeoutError::Disconnected) => bail!("the trial failed; the reason is above"),
             }
-        };
-        machine.kill()?;
-        machine.wait()?;
-        match outcome {
-            Ok(()) => Ok(()),
-            Err(RecvTimeoutError::Timeout) => bail!("the trial did not end within {} minutes", limit.as_secs() / 60),
-            Err(RecvTimeoutError::Disconnected) => bail!("the trial failed; the reason is above"),
         }
+    }
+}
+
+/// A running QEMU. Dropping it pulls the plug.
+pub(crate) struct Machine {
+    process: Child,
+    lines: Receiver<String>,
+}
+
+impl Machine {
+    pub(crate) fn start(mut command: Command) -> Result<Self> {
+        let ((output, input), (sender, lines)) = (io::pipe()?, mpsc::channel());
+        command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input);
+        let process = command.spawn().context("cannot start QEMU")?;
+        thread::spawn(move || {
+            let mut lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
+            lines.try_for_each(|line| sender.send(String::from_utf8_lossy(line.trim_ascii_end()).into()))
+        });
+        Ok(Self { process, lines })
+    }
+
+    /// The next line from the guest's serial port, or from QEMU itself.
+    pub(crate) fn line(&self, deadline: Instant) -> Result<String, RecvTimeoutError> {
+        self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now()))
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        drop(self.process.kill().and_then(|()| self.process.wait()));
     }
 }

@@ -1,0 +1,146 @@
+//! A PC that loses power during its first boot, and then again and again during updates.
+//!
+//! One whole update is measured first. Half of the cuts then fall at even shares of its time, and half at even shares
+//! of its writes to the disk, which come in bursts that time alone would miss. The last falls as the update is accepted.
+
+use std::{
+    fs::{self, File},
+    os::unix::fs::FileExt,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use lenslet_init::table::{BOOT, Table};
+
+use super::{
+    LENIENT,
+    rig::{Deploy, FIRST_COUNT, PATIENCE, RATE, Rig},
+    vm::{Start, Vm},
+};
+
+const TRYING: &str = "keeper: trying";
+const ACCEPTED: &str = "has passed its trial";
+
+/// A firmware's name, and its `superpixels.count`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Version(&'static str, u32);
+
+impl Version {
+    /// The other firmware, with a setting that no earlier one has had.
+    fn next(self, update: u32) -> Self {
+        Self(if self.0 == "road" { "newer" } else { "road" }, FIRST_COUNT + 1 + update)
+    }
+}
+
+/// How far an update has come since its upload began.
+#[derive(Clone, Copy)]
+struct Progress {
+    time: Duration,
+    writes: usize,
+}
+
+pub(crate) fn power_trial(quick: bool) -> Result<()> {
+    let (began, cuts, rig) = (Instant::now(), if quick { 2 } else { 20 }, Rig::new("x86-64")?);
+    if !quick {
+        cut_first_boot(&rig)?;
+    }
+    let mut vm = Vm::start(&rig, Start::AtKernel)?;
+    let mut version = Version("road", FIRST_COUNT);
+    let whole = vm.witness(|vm| {
+        running(vm, &[version])?;
+        version = version.next(0);
+        let (whole, deploy) = update_until(&rig, vm, version, |_| false)?;
+        deploy.expect(true, "is live").map(|()| whole)
+    })?;
+    println!("A whole update takes {:.1} s and {} writes", whole.time.as_secs_f64(), whole.writes);
+
+    let mut taken = 0;
+    for cut in 1..=cuts {
+        let (share, new) = (f64::from(cut) / f64::from(cuts), version.next(cut));
+        let is_due = |now: Progress| match cut % 2 {
+            _ if cut == cuts => false,
+            0 => now.time >= whole.time.mul_f64(share),
+            _ => now.writes as f64 >= whole.writes as f64 * share,
+        };
+        let (at, deploy) = vm.witness(|vm| update_until(&rig, vm, new, is_due))?;
+        let (was_tried, was_accepted) = (vm.has_said(TRYING)?, vm.has_said(ACCEPTED)?);
+        drop((vm, deploy));
+
+        vm = Vm::start(&rig, if cut == cuts && !quick { Start::Whole } else { Start::AtKernel })?;
+        // What the box has once called accepted, it must have.
+        version = vm.witness(|vm| running(vm, &[new, version][..if was_accepted { 1 } else { 2 }]))?;
+        taken += u32::from(version == new);
+        let stage = ["before its trial", "on trial", "accepted"][usize::from(was_tried) + usize::from(was_accepted)];
+        let (seconds, age) = (at.time.as_secs_f64(), if version == new { "new" } else { "old" });
+        println!(
+            "  cut {cut:2} at {seconds:4.1} s and {:3} writes, {stage}: the {age} firmware and settings",
+            at.writes
+        );
+    }
+    drop(vm);
+
+    let (image, start) = (fs::read(rig.path("road.img"))?, BOOT.offset_bytes());
+    let mut found = vec![0; BOOT.bytes() as usize];
+    File::open(rig.card())?.read_exact_at(&mut found, start)?;
+    ensure!(found == image[start as usize..], "the FAT partition was written to");
+    let (old, seconds) = (cuts - taken, began.elapsed().as_secs());
+    println!(
+        "The trial passed, in {seconds} s: after {cuts} cuts, {old} boots had the old firmware and {taken} the new"
+    );
+    Ok(())
+}
+
+fn cut_first_boot(rig: &Rig) -> Result<()> {
+    Vm::start(rig, Start::AtKernel)?.witness(|vm| {
+        vm.await_words("making a data partition")?;
+        watch(|| Ok(vm.writes() >= 3))
+    })?;
+    let mut table = Table([0; _]);
+    File::open(rig.card())?.read_exact_at(&mut table.0, 0)?;
+    println!(
+        "  cut in the first boot, {} its data partition was whole",
+        if table.is_new() { "before" } else { "once" }
+    );
+    Ok(())
+}
+
+/// Deploys `version`, and returns when `is_due` says so or the box accepts it.
+fn update_until(
+    rig: &Rig,
+    vm: &mut Vm<'_>,
+    version: Version,
+    is_due: impl Fn(Progress) -> bool,
+) -> Result<(Progress, Deploy)> {
+    vm.clear();
+    let mut deploy = rig.deploy(version.0, &format!("{LENIENT} --set superpixels.count={}", version.1))?;
+    deploy.await_words("sending")?;
+    let (began, before) = (Instant::now(), vm.writes());
+    let mut now = Progress { time: Duration::ZERO, writes: 0 };
+    watch(|| {
+        now = Progress { time: began.elapsed(), writes: vm.writes() - before };
+        ensure!(!deploy.has_ended() || deploy.said().contains("is live"), "the deploy failed:\n{}", deploy.said());
+        Ok(is_due(now) || vm.has_said(ACCEPTED)?)
+    })?;
+    Ok((now, deploy))
+}
+
+/// Waits more closely than usual, so as to cut between one write and the next.
+fn watch(mut has_come: impl FnMut() -> Result<bool>) -> Result<()> {
+    let began = Instant::now();
+    while !has_come()? {
+        ensure!(began.elapsed() < PATIENCE, "the moment for the cut did not come");
+        thread::sleep(Duration::from_millis(1));
+    }
+    Ok(())
+}
+
+/// Which of the `allowed` versions works on the box, with its own settings and with those of the image.
+fn running(vm: &mut Vm<'_>, allowed: &[Version]) -> Result<Version> {
+    let status = vm.await_road()?;
+    ensure!(vm.has_said("keeping data on")? && status.damaged.is_empty(), "the data partition is damaged");
+    ensure!(vm.value("camera", "rate")? == f64::from(RATE), "the image's settings are lost");
+    let (name, count) = (status.current.context("no slot is current")?.name, vm.value("superpixels", "count")?);
+    let found = allowed.iter().find(|version| version.0 == name && f64::from(version.1) == count);
+    found.copied().with_context(|| format!("the box runs {name} with {count}, and not one of {allowed:?}"))
+}
