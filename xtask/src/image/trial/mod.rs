@@ -36,7 +36,9 @@ pub(crate) fn trial(quick: bool) -> Result<()> {
                 println!("  a USB network adapter that is plugged in later gets its driver and an address");
                 updates(&rig, vm)?;
             }
-            reboot(vm)
+            reboot(vm)?;
+            // A Pi resets through its watchdog, which it lacks here.
+            if board == "pi3" { Ok(()) } else { vm.await_end() }
         })?;
         if board == "x86-64" && !quick {
             troubles::mistaken_card(&rig)?;
@@ -101,7 +103,6 @@ fn reboot(vm: &mut Vm<'_>) -> Result<()> {
     for words in ["the keeper ended with 0", "the data partition is closed", "Restarting system"] {
         vm.await_words(words)?;
     }
-    vm.await_end()?;
     println!("  `reboot` stops it cleanly");
     Ok(())
 }

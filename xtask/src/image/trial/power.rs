@@ -1,7 +1,8 @@
 //! A PC that loses power during its first boot, and then again and again during updates.
 //!
-//! One whole update is measured first. Half of the cuts then fall at even shares of its time, and half at even shares
-//! of its writes to the disk, which come in bursts that time alone would miss. The last falls as the update is accepted.
+//! A whole update is measured first, and again whenever one ends before its cut. Half of the cuts fall at even shares
+//! of its time, and half at even shares of its writes to the disk, which come in bursts that time alone would miss. The
+//! last falls as the update is accepted.
 
 use std::{
     fs::{self, File},
@@ -19,6 +20,7 @@ use super::{
     vm::{Start, Vm},
 };
 
+const MAX_UPDATES: u32 = 60;
 const TRYING: &str = "keeper: trying";
 const ACCEPTED: &str = "has passed its trial";
 
@@ -27,9 +29,14 @@ const ACCEPTED: &str = "has passed its trial";
 struct Version(&'static str, u32);
 
 impl Version {
-    /// The other firmware, with a setting that no earlier one has had.
+    /// A firmware that is in neither slot, so that all of it is sent, with a setting that no earlier one has had.
     fn next(self, update: u32) -> Self {
-        Self(if self.0 == "road" { "newer" } else { "road" }, FIRST_COUNT + 1 + update)
+        let name = match self.0 {
+            "road" => "newer",
+            "newer" => "newest",
+            _ => "road",
+        };
+        Self(name, FIRST_COUNT + update)
     }
 }
 
@@ -47,23 +54,28 @@ pub(crate) fn power_trial(quick: bool) -> Result<()> {
     }
     let mut vm = Vm::start(&rig, Start::AtKernel)?;
     let mut version = Version("road", FIRST_COUNT);
-    let whole = vm.witness(|vm| {
-        running(vm, &[version])?;
-        version = version.next(0);
-        let (whole, deploy) = update_until(&rig, vm, version, |_| false)?;
-        deploy.expect(true, "is live").map(|()| whole)
-    })?;
-    println!("A whole update takes {:.1} s and {} writes", whole.time.as_secs_f64(), whole.writes);
+    vm.witness(|vm| running(vm, &[version]))?;
 
-    let mut taken = 0;
+    let (mut whole, mut updates, mut taken) = (None::<Progress>, 0, 0);
     for cut in 1..=cuts {
-        let (share, new) = (f64::from(cut) / f64::from(cuts), version.next(cut));
-        let is_due = |now: Progress| match cut % 2 {
-            _ if cut == cuts => false,
-            0 => now.time >= whole.time.mul_f64(share),
-            _ => now.writes as f64 >= whole.writes as f64 * share,
+        let share = f64::from(cut) / f64::from(cuts);
+        let (new, at, deploy) = loop {
+            ensure!(updates < MAX_UPDATES, "updates keep ending before their cuts; try a quieter machine");
+            updates += 1;
+            let new = version.next(updates);
+            let is_due = |now: Progress| match whole.filter(|_| cut < cuts) {
+                None => false,
+                Some(whole) if cut % 2 == 0 => now.time >= whole.time.mul_f64(share),
+                Some(whole) => now.writes as f64 >= whole.writes as f64 * share,
+            };
+            let (at, deploy) = vm.witness(|vm| update_until(&rig, vm, new, is_due))?;
+            if cut == cuts || is_due(at) {
+                break (new, at, deploy);
+            }
+            vm.witness(|_| deploy.expect(true, "is live"))?;
+            println!("  that whole update took {:.1} s and {} writes", at.time.as_secs_f64(), at.writes);
+            (version, whole) = (new, Some(at));
         };
-        let (at, deploy) = vm.witness(|vm| update_until(&rig, vm, new, is_due))?;
         let (was_tried, was_accepted) = (vm.has_said(TRYING)?, vm.has_said(ACCEPTED)?);
         drop((vm, deploy));
 
@@ -115,6 +127,7 @@ fn update_until(
     vm.clear();
     let mut deploy = rig.deploy(version.0, &format!("{LENIENT} --set superpixels.count={}", version.1))?;
     deploy.await_words("sending")?;
+    ensure!(!deploy.said().contains("(0.0 MB)"), "the box has this firmware already, so no upload would be cut");
     let (began, before) = (Instant::now(), vm.writes());
     let mut now = Progress { time: Duration::ZERO, writes: 0 };
     watch(|| {

@@ -106,7 +106,10 @@ fn config(name: &str) -> Result<PathBuf> {
     }
     // In a place that lasts, so that its build is kept.
     let file = firmware::home()?.join(format!("{name}.toml"));
-    sources::update(&file, fs::read_to_string(road)?.replace("max_mb = 100", "max_mb = 50"))?;
+    sources::update(
+        &file,
+        fs::read_to_string(road)?.replace("max_mb = 100", &format!("max_mb = {}", 10 * name.len())),
+    )?;
     Ok(file)
 }
 

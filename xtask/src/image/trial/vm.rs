@@ -198,7 +198,9 @@ fn hand_over_kernel(command: &mut Command, rig: &Rig, is_pi: bool) -> Result<()>
     command.arg("-kernel").arg(rig.take("vmlinuz")?).arg("-initrd").arg(rig.take("initrd")?);
     let line = if is_pi {
         command.arg("-dtb").arg(rig.take("bcm2837-rpi-3-b.dtb")?);
-        fs::read_to_string(rig.take("cmdline.txt")?)?.replace("ttyS1", "ttyAMA0")
+        // QEMU's stand-in for the Pi's watchdog has no timer, and resets as soon as it is armed.
+        let line = fs::read_to_string(rig.take("cmdline.txt")?)?.replace("ttyS1", "ttyAMA0");
+        format!("{} module_blacklist=bcm2835_wdt", line.trim())
     } else {
         let entry = fs::read_to_string(rig.take("loader/entries/lenslet.conf")?)?;
         let Some((_, options)) = entry.split_once("options ") else { bail!("the boot entry has no options") };
