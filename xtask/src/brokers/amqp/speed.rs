@@ -9,7 +9,8 @@ use crate::brokers::site::wait_until;
 
 pub(super) const LEAST_GAIN: f64 = 1.6;
 const LEAST_WORK_US: f64 = 50_000.0;
-const FRAMES: usize = 160;
+/// Enough that starting and connecting hardly count.
+const FRAMES: usize = 400;
 const TRIAL_ROUNDS: usize = 5_000_000;
 
 impl Fleet {
