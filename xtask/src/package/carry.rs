@@ -16,8 +16,10 @@ use crate::compiler::Pipeline;
 const MOST_BYTES: u64 = 256_000_000;
 /// Also ends a walk through links that lead in a circle.
 const MOST_FILES: usize = 20_000;
-/// A key with one of these words in it names a secret.
-const SECRETS: [&str; 5] = ["key", "password", "secret", "token", "credentials"];
+/// A path whose key has one of these words in it names a secret.
+const SECRETS: [&str; 6] = ["key", "password", "secret", "token", "credentials", "url"];
+/// Gives away a secret under any other name, such as a certificate that has its key with it.
+const PRIVATE_KEY: &[u8] = b"PRIVATE KEY";
 /// What lies here belongs to a box, even if this machine has one of the same name.
 const BOXES_OWN: [&str; 5] = ["/dev", "/etc", "/run", "/sys", "/var"];
 /// The unit hides these.
@@ -97,6 +99,12 @@ impl Carried {
                 return Err(refuse(&path, "this is no ordinary file").into());
             } else {
                 self.bytes += status.len();
+                if self.bytes <= MOST_BYTES {
+                    let bytes = fs::read(&path).map_err(|error| refuse(&path, &error.to_string()))?;
+                    if bytes.windows(PRIVATE_KEY.len()).any(|part| part == PRIVATE_KEY) {
+                        return Err(refuse(&path, "it has a private key, and a package holds no secrets").into());
+                    }
+                }
                 self.files.push((place, path));
             }
             if self.bytes > MOST_BYTES {
@@ -165,11 +173,13 @@ mod tests {
     fn what_cannot_be_carried_is_expected_of_the_box_or_refused() {
         let home = tempfile::tempdir().unwrap();
         fs::write(home.path().join("site.key"), "").unwrap();
+        fs::write(home.path().join("both.pem"), "-----BEGIN EC PRIVATE KEY-----").unwrap();
         fs::File::create(home.path().join("long.mp4")).unwrap().set_len(MOST_BYTES + 1).unwrap();
         let left = gather(home.path(), "input = '/dev/video0'", "use = 'publish', key_file = '/etc/passwd'").unwrap();
         assert!(left.files.is_empty() && left.expected.len() == 1 && left.expected[0].contains("`view.key_file`"));
         for (camera, reader, words) in [
             ("", "use = 'publish', key_file = 'site.key'", "holds no secrets"),
+            ("", "use = 'rectify', calibration = 'both.pem'", "has a private key"),
             ("", "use = 'rectify', calibration = 'gone.yml'", "no file or folder here"),
             ("input = 'long.mp4'", "use = 'ground'", "over 256 MB"),
         ] {

@@ -11,6 +11,9 @@ use super::{
 };
 use crate::compiler::Pipeline;
 
+/// How the functions that trust the system's certificates begin, in a firmware's source.
+const TLS_CLIENTS: [&str; 3] = ["<Amqp", "<Mqtt", "<Webhook"];
+
 pub(super) struct Contents {
     pub(super) label: Label,
     /// How to leave the demo scene, if a source still shows it.
@@ -39,10 +42,12 @@ impl Contents {
         let firmware = fs::read(firmware)?;
         let board = &pipeline.board;
         let libraries = board.dynamic.then(|| format!(", libc6 (>= 2.{}), libgcc-s1", newest_glibc(&firmware)));
+        let has_tls = TLS_CLIENTS.iter().any(|start| carried.rust.contains(start));
+        let roots = if has_tls { ", ca-certificates" } else { "" };
         let mut contents = Self {
             advice: inputs.iter().find(|(_, is_demo)| *is_demo).map(|(source, _)| advice(&name, source)),
             board: if board.target.is_some() { board.name.clone() } else { label.architecture.into() },
-            depends: format!("passwd{}", libraries.unwrap_or_default()),
+            depends: format!("passwd{roots}{}", libraries.unwrap_or_default()),
             files: Vec::new(),
             label,
         };

@@ -3,6 +3,8 @@ umask 022
 PATH=$PATH:/usr/sbin:/sbin
 package=lenslet-$name
 wants=/etc/systemd/system/multi-user.target.wants
+# Only a purge removes it. Settings prove nothing, since they may be put there before the first install.
+installed=/etc/lenslet/.$name.installed
 
 systemd_runs() {
     [ -d /run/systemd/system ]
@@ -37,6 +39,7 @@ activate() {
     if [ "$1" = first ] && command -v systemctl >/dev/null; then
         systemctl --quiet --root=/ enable "$package.service"
     fi
+    touch "$installed"
     ! systemd_runs || systemctl daemon-reload
     if ! settings_fit; then
         echo "warning: $package was not started again, because of the above." >&2
@@ -64,7 +67,7 @@ forget_units() {
 
 # The user stays, since other pipelines may run as it.
 purge() {
-    rm -f "$wants/$package.service" "$wants/$package"@*.service "/etc/lenslet/$name.env"
+    rm -f "$wants/$package.service" "$wants/$package"@*.service "/etc/lenslet/$name.env" "$installed"
     rm -rf "/etc/lenslet/$name" "/etc/lenslet/$name"@* "/var/lib/lenslet/$name" "/var/lib/lenslet/$name"@*
     rmdir /etc/lenslet /var/lib/lenslet 2>/dev/null || true
 }

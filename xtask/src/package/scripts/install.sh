@@ -5,7 +5,7 @@ command -v systemctl >/dev/null || fail "this box has no systemd; give files/usr
 cd "$(dirname "$0")/files"
 "usr/bin/$package" --check || fail "the firmware does not run on this box; package it with the right --board"
 
-if [ -e "/etc/lenslet/$name" ]; then occasion=again; else occasion=first; fi
+if [ -e "$installed" ]; then occasion=again; else occasion=first; fi
 find usr -type d | while IFS= read -r folder; do mkdir -p "/$folder"; done
 # A rename replaces even a running program, and a full disk leaves the old file whole.
 find usr -type f | while IFS= read -r file; do

@@ -16,6 +16,10 @@ if [ ! -d "$site" ]; then
     mkdir -m 750 $draft
     chown lenslet:lenslet $draft
     mv -T $draft "$site"
+elif [ "$(stat -L -c %u "$site")" = 0 ]; then
+    # It was made by hand, and the console could not save in it. On a read-only disk it still runs.
+    [ ! -e "$site/settings.toml" ] || chown -h lenslet:lenslet "$site/settings.toml" || true
+    chown lenslet:lenslet "$site" || true
 fi
 if [ ! -e "$site/settings.toml" ]; then
     cp "/usr/share/lenslet/$name/settings.toml" $draft
