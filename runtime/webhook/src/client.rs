@@ -6,8 +6,10 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use base64::{Engine, engine::general_purpose::STANDARD};
 use lenslet_core::Error;
 use log::LevelFilter;
+use percent_encoding::percent_decode_str;
 use ureq::{
     Agent,
     http::Uri,
@@ -23,11 +25,20 @@ use crate::{
 const VERSION: &str = "1";
 const BUFFER_BYTES: usize = 64 << 10;
 
-pub(crate) fn connect(target: &Target, ca_file: &str, timeout: Duration) -> Result<Post, Error> {
+pub(crate) fn connect(target: &Target, ca_file: &str, timeout: Duration, is_live: bool) -> Result<Post, Error> {
     // At the level above, `ureq` logs whole addresses.
     log::set_max_level(log::max_level().min(LevelFilter::Debug));
     let uri: Uri = target.url.parse().map_err(|_| malformed())?;
-    let roots = if uri.scheme_str() == Some("https") { roots(ca_file)? } else { Vec::new() };
+    let roots = if uri.scheme_str() == Some("https") { roots(ca_file) } else { Ok(Vec::new()) };
+    let roots = match roots {
+        // What the box lacks must not stop the rest of its pipeline.
+        Err(error) if is_live && ca_file.is_empty() => {
+            let cause = format!("{error}, and start again");
+            log::error!("no call can be made to {target}: {cause}");
+            return Ok(Box::new(move |_: u64, _: &[u8]| Err(Failure { cause: cause.clone(), is_final: true })));
+        }
+        other => other?,
+    };
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds for any board with a C compiler")]
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::Specific(roots.into()))
@@ -38,14 +49,24 @@ pub(crate) fn connect(target: &Target, ca_file: &str, timeout: Duration) -> Resu
     let config = config.user_agent(concat!("lenslet/", env!("CARGO_PKG_VERSION"))).tls_config(tls.build());
     let agent = config.timeout_global(Some(timeout)).max_idle_connections(0).build().new_agent();
 
-    let bearer = target.token.as_ref().map(|token| format!("Bearer {token}"));
+    let credentials = target.token.as_ref().map(|token| format!("Bearer {token}")).or_else(|| basic(&uri));
     let run = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), SystemTime::now());
     Ok(Box::new(move |number, body| {
         let request = agent.post(&uri).content_type("application/json").header("Lenslet-Version", VERSION);
         let request = request.header("Idempotency-Key", format!("{run:016x}-{number}"));
-        let request = bearer.iter().fold(request, |request, bearer| request.header("Authorization", bearer));
+        let request = credentials.iter().fold(request, |request, value| request.header("Authorization", value));
         judge(request.send(body).map_err(explain)?.status().as_u16())
     }))
+}
+
+/// For an address with `USER:PASSWORD@`, which `ureq` would send with its `%XX` still in it.
+fn basic(uri: &Uri) -> Option<String> {
+    let (login, _) = uri.authority()?.as_str().rsplit_once('@')?;
+    let mut bytes: Vec<u8> = percent_decode_str(login).collect();
+    if !login.contains(':') {
+        bytes.push(b':');
+    }
+    Some(format!("Basic {}", STANDARD.encode(bytes)))
 }
 
 fn roots(ca_file: &str) -> Result<Vec<Certificate<'static>>, Error> {
@@ -91,4 +112,17 @@ fn explain(error: ureq::Error) -> Failure {
         _ => "it did not answer in HTTP; check the address".into(),
     };
     Failure { cause, is_final: false }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_password_in_the_address_is_decoded() {
+        let of = |url: &str| basic(&url.parse().unwrap());
+        assert_eq!(of("http://me:p%40ss%2F@host/"), Some(format!("Basic {}", STANDARD.encode("me:p@ss/"))));
+        assert_eq!(of("http://me@host/").as_deref(), Some("Basic bWU6"));
+        assert_eq!(of("http://host/a@b"), None);
+    }
 }

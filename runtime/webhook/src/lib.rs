@@ -78,13 +78,14 @@ impl<T: Payload + Serialize> Sink for Webhook<T> {
 fn open(setup: &Setup<'_>) -> Result<Option<Courier>, Error> {
     let (values, name) = (setup.values, setup.name);
     let Some(target) = Target::find(setup)? else { return Ok(None) };
-    let post = connect(&target, values.get(&CA_FILE), Duration::from_secs_f32(values.get(&TIMEOUT)))?;
+    let is_live = !setup.recorded && !setup.run.lockstep;
+    let post = connect(&target, values.get(&CA_FILE), Duration::from_secs_f32(values.get(&TIMEOUT)), is_live)?;
     log::info!("{name}: posting to {target}");
     let rules = Rules {
         retries: values.get(&RETRIES),
         first_pause: Duration::from_secs(1),
         queue: values.get(&QUEUE),
-        waits: setup.recorded || setup.run.lockstep,
+        waits: !is_live,
         stop: setup.run.stop.clone(),
     };
     Courier::start(format!("{name}: {target}"), rules, post).map(Some)
@@ -94,6 +95,6 @@ fn open(setup: &Setup<'_>) -> Result<Option<Courier>, Error> {
 use client::connect;
 
 #[cfg(not(feature = "client"))]
-fn connect(_: &Target, _: &str, _: Duration) -> Result<courier::Post, Error> {
+fn connect(_: &Target, _: &str, _: Duration, _: bool) -> Result<courier::Post, Error> {
     Err(Error::input("this firmware has no web client; build it with the `lenslet` crate's feature `webhook`"))
 }
