@@ -5,7 +5,7 @@ use std::{
     io,
     path::PathBuf,
     sync::Once,
-    time::{Duration, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
 use jiff::{SignedDuration, Timestamp};
@@ -26,8 +26,13 @@ pub(super) const NOTE_BYTES: u64 = 512;
 const STEP: SignedDuration = SignedDuration::from_hours(1);
 /// A clock that has stepped deletes nothing for this long, in case it steps back.
 const DOUBT: Duration = Duration::from_secs(6 * 3600);
+/// Clips that could not be deleted are tried again after this long.
+const STUCK: Duration = Duration::from_secs(3600);
+/// Some file systems, such as btrfs, take up to this long to show the space that was freed.
+const LAG: Duration = Duration::from_secs(60);
 
 static NEWER: Once = Once::new();
+static UNDELETABLE: Once = Once::new();
 
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
@@ -67,12 +72,31 @@ pub(super) struct Shelf {
     spared: (Vec<String>, u64),
     /// The latest start among the clips that were made while the clock was not set.
     last_undated: Option<Timestamp>,
+    /// The stems that could not be deleted, which are left out like anyone else's files, and until what uptime.
+    stuck: (Vec<String>, Duration),
+    /// The bytes that were freed and that the disk did not show at once, and since when.
+    unshown: Option<(u64, Instant)>,
 }
 
 impl Shelf {
     pub(super) fn new(folder: PathBuf, limits: Limits, now: Now) -> Self {
         let (doubted_until, mark, known_at, bytes, oldest, open, spared, last_undated) = Default::default();
-        Self { folder, limits, now, doubted_until, mark, known_at, bytes, oldest, open, spared, last_undated }
+        let (stuck, unshown) = Default::default();
+        Self {
+            folder,
+            limits,
+            now,
+            doubted_until,
+            mark,
+            known_at,
+            bytes,
+            oldest,
+            open,
+            spared,
+            last_undated,
+            stuck,
+            unshown,
+        }
     }
 
     /// Takes the folder, mends what was cut short, and deletes what is too old. Unless it `creates` one, a folder that
@@ -81,6 +105,10 @@ impl Shelf {
         let passed = SignedDuration::try_from(now.uptime.saturating_sub(self.now.uptime)).unwrap_or_default();
         if (now.date.duration_since(self.now.date) - passed).abs() > STEP {
             (self.doubted_until, self.known_at) = (now.uptime + DOUBT, None);
+        }
+        if !self.stuck.0.is_empty() && now.uptime >= self.stuck.1 {
+            self.stuck.0.clear();
+            self.known_at = None;
         }
         (self.now, self.mark) = (now, None);
         let mark = match File::open(self.folder.join(MARK)) {
@@ -127,7 +155,8 @@ impl Shelf {
     /// Deletes the oldest clips until `bytes` more fit. It deletes none if that would not be enough.
     pub(super) fn make_room(&mut self, bytes: u64) -> io::Result<()> {
         let over = (self.bytes + bytes).saturating_sub(self.limits.quota_bytes);
-        let under = self.mark.as_ref().map_or(0, |mark| disk::shortfall(mark, bytes, self.limits.spare_bytes));
+        self.unshown = self.unshown.filter(|(_, since)| since.elapsed() < LAG);
+        let under = self.shortfall(bytes).saturating_sub(self.unshown.map_or(0, |(bytes, _)| bytes));
         let refusal = || match over > under {
             true => io::Error::other("one clip fills the quota; raise `quota_mb`, or lower `longest`"),
             false => io::ErrorKind::StorageFull.into(),
@@ -146,15 +175,39 @@ impl Shelf {
         self.spared.1 += bytes;
     }
 
-    /// Gives the bytes that it freed.
+    /// Gives the bytes that no longer count.
     fn delete_oldest_if(&mut self, is_due: impl Fn(&Kept) -> bool) -> io::Result<Option<u64>> {
         if self.oldest.is_empty() && self.bytes > self.spared.1 {
             self.take_stock();
         }
         let Some(kept) = self.oldest.pop_if(|kept| is_due(kept)) else { return Ok(None) };
-        clip::delete(&self.folder.join(&kept.stem))?;
+        // So much never fits, so its shortfall goes down by just what the disk shows as freed.
+        let (path, vast) = (self.folder.join(&kept.stem), u64::MAX / 4);
+        let before = self.shortfall(vast);
+        match clip::delete(&path) {
+            Ok(()) => {
+                let shown = before.saturating_sub(self.shortfall(vast));
+                self.unshown.get_or_insert((0, Instant::now())).0 += kept.bytes.saturating_sub(shown);
+            }
+            // The fault is the whole disk's.
+            Err(error) if error.kind() == io::ErrorKind::ReadOnlyFilesystem || self.stuck.0.len() == BATCH => {
+                return Err(error);
+            }
+            Err(error) => {
+                let path = path.display();
+                UNDELETABLE.call_once(|| {
+                    log::warn!("cannot delete {path}: {error}; such clips are passed over, so check the disk")
+                });
+                self.stuck.0.push(kept.stem);
+                self.stuck.1 = self.now.uptime + STUCK;
+            }
+        }
         self.bytes = self.bytes.saturating_sub(kept.bytes);
         Ok(Some(kept.bytes))
+    }
+
+    fn shortfall(&self, bytes: u64) -> u64 {
+        self.mark.as_ref().map_or(0, |mark| disk::shortfall(mark, bytes, self.limits.spare_bytes))
     }
 
     fn changed_at(&self) -> Option<SystemTime> {
@@ -192,6 +245,9 @@ impl Shelf {
     }
 
     fn include(&mut self, stem: &str) {
+        if self.stuck.0.iter().any(|stuck| stuck == stem) {
+            return;
+        }
         let path = self.folder.join(stem);
         let Ok(written) = fs::metadata(path.with_extension("json")).and_then(|note| note.modified()) else { return };
         let lengths = ["mkv", "jpg"].map(|end| fs::metadata(path.with_extension(end)).map_or(0, |file| file.len()));

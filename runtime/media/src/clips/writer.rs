@@ -20,6 +20,8 @@ use crate::write::disk::unwritable;
 const RETRY: Duration = Duration::from_secs(2);
 /// How often old clips are looked for while nothing happens.
 const TIDY: Duration = Duration::from_secs(600);
+/// A clip is finished when its camera has been away for this long.
+const SILENCE: Duration = Duration::from_secs(10);
 /// A clip is begun only with room for about this many frames.
 const LEAST_FRAMES: u64 = 4;
 
@@ -51,10 +53,12 @@ impl Writer {
     pub(super) fn run(mut self, shared: &Shared) {
         self.tidy();
         let (mut tidied, mut spool) = (Instant::now(), shared.lock());
+        let mut silent_for = Duration::ZERO;
         loop {
             if let Some(task) = spool.take(&mut self.jpeg) {
                 drop(spool);
                 self.perform(task, shared);
+                silent_for = Duration::ZERO;
             } else if spool.is_closed {
                 return;
             } else {
@@ -62,7 +66,16 @@ impl Writer {
                 let is_silent = shared.changed.wait_timeout(spool, patience).is_ok_and(|(_, wait)| wait.timed_out());
                 // The camera may be away for long. A failure shows again at the next frame.
                 let _ = self.clip.as_mut().filter(|_| is_silent).map(|(clip, _)| clip.sync());
-                if self.job.is_none() && tidied.elapsed() >= TIDY {
+                silent_for = if is_silent { silent_for + patience } else { Duration::ZERO };
+                if silent_for >= SILENCE && self.clip.is_some() {
+                    // The job stays, so any more of its frames make another clip.
+                    let finished = self.finish();
+                    self.shelf.leave(finished.is_ok());
+                    if let Err(error) = finished {
+                        shared.lock().lose(1, &unwritable(&self.shelf.folder, &error));
+                    }
+                }
+                if self.clip.is_none() && tidied.elapsed() >= TIDY {
                     self.tidy();
                     tidied = Instant::now();
                 }

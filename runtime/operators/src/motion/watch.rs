@@ -8,6 +8,8 @@ use super::{Area, state::Ongoing};
 
 /// Movement that pauses for longer than this, before it is an event, starts from nothing.
 const PAUSE: Duration = Duration::from_millis(500);
+/// Frames that are further apart than this say nothing of the time between them: the camera was away.
+const OUTAGE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy)]
 pub(super) struct Rules {
@@ -23,7 +25,8 @@ pub(super) struct Watch {
     movement: Option<Ongoing>,
     /// From frame to frame, without the pauses.
     moved_for: Duration,
-    moved_last_frame: bool,
+    /// The time of the last frame, if something moved in it.
+    moved_last_frame: Option<Duration>,
     ended_at: Option<Duration>,
 }
 
@@ -36,7 +39,8 @@ impl Watch {
         rules: Rules,
         last_id: &mut u64,
     ) -> Option<Ongoing> {
-        let goes_on = core::mem::replace(&mut self.moved_last_frame, moves.is_some()) && moves.is_some();
+        let last = core::mem::replace(&mut self.moved_last_frame, moves.map(|_| time));
+        let goes_on = moves.is_some() && last.is_some_and(|last| time.saturating_sub(last) <= OUTAGE);
         let is_over = |movement: &mut Ongoing| {
             let patience = if movement.id == 0 { PAUSE } else { rules.end_after };
             !rules.armed || (!goes_on && time.saturating_sub(movement.last_moved) > patience)
@@ -61,5 +65,22 @@ impl Watch {
             }
         }
         self.movement.filter(|movement| movement.id != 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_outage_is_no_movement() {
+        let second = Duration::from_secs(1);
+        let rules = Rules { armed: true, min_duration: second, end_after: 3 * second, cool_down: Duration::ZERO };
+        let (mut watch, mut last_id) = (Watch::default(), 0);
+        let ids = [0, 5, 600, 1200, 1201].map(|seconds| {
+            let header = Header::new(seconds, Duration::from_secs(seconds));
+            watch.follow(Some([0.0, 0.0, 0.5, 0.5]), header, rules, &mut last_id).map(|event| event.id)
+        });
+        assert_eq!(ids, [None, Some(1), None, None, Some(2)]);
     }
 }

@@ -95,3 +95,18 @@ fn clips_of_a_wrong_clock_age_from_when_it_is_right() {
     assert_eq!(left(&mut shelf, &out, now("2026-06-07T00:00Z", 1 + 6 * 24)), ["19700101", "20990101"]);
     assert!(left(&mut shelf, &out, now("2026-06-09T00:00Z", 1 + 8 * 24)).is_empty());
 }
+
+#[test]
+fn a_clip_that_cannot_be_deleted_is_passed_over_and_tried_later() {
+    let (out, start) = (TempDir::new().unwrap(), now("2026-05-20T12:00Z", 0));
+    let stems = ["20260501T000000Z-0", "20260502T000000Z-0", "20260519T000000Z-0"];
+    let mut shelf = shelf(&out, &stems, 1 << 30, start);
+    let path = |index: usize, end: &str| out.path().join("clips").join(stems[index]).with_extension(end);
+    // Not even root can unlink a folder.
+    fs::remove_file(path(0, "jpg")).and_then(|()| fs::create_dir(path(0, "jpg"))).unwrap();
+    left(&mut shelf, &out, start);
+    assert_eq!([0, 1, 2].map(|index| path(index, "mkv").exists()), [true, false, true]);
+    fs::remove_dir(path(0, "jpg")).unwrap();
+    assert_eq!(left(&mut shelf, &out, now("2026-05-20T14:00Z", 2)), ["20260519"]);
+    assert!(!path(0, "mkv").exists());
+}
