@@ -1,6 +1,6 @@
 //! Keeping one firmware running, and taking an update through its trial.
 
-use std::{collections::BTreeMap, fs, time::Duration};
+use std::{collections::BTreeMap, fs, io, time::Duration};
 
 use rustix::process::Signal;
 
@@ -121,10 +121,14 @@ impl Keeper {
 
     pub(crate) fn roll_back(&mut self, now: Duration) -> Result<Manifest, String> {
         let previous = self.slots.previous.clone().ok_or("the box has no earlier firmware; deploy the one you want")?;
+        if self.slots.current.as_ref().is_some_and(|current| self.store.came_by_rollback(current)) {
+            let left = previous.manifest.title();
+            return Err(format!("the box has gone back already; to return to {left}, deploy it again"));
+        }
         if !self.store.is_sound(&previous) {
             return Err("the earlier firmware is damaged; deploy the one you want".into());
         }
-        self.accept(&previous)?;
+        self.make_current(&previous, Store::go_back)?;
         self.log.say(&format!("going back to {}", previous.manifest.title()));
         self.restart(now);
         Ok(previous.manifest)
@@ -176,7 +180,7 @@ impl Keeper {
                 let new = new.as_ref().filter(|new| new.is_up());
                 let outcome = match new.map_or(Verdict::Wait, |new| judge.verdict(now, &new.vitals)) {
                     Verdict::Wait => return Some(Trial { phase: Phase::Running(judge, first_line), ..trial }),
-                    Verdict::Accept => self.accept(&trial.slot),
+                    Verdict::Accept => self.make_current(&trial.slot, Store::accept),
                     Verdict::Reject(reason) => Err(reason),
                 };
                 if let Err(reason) = outcome {
@@ -203,8 +207,12 @@ impl Keeper {
         self.start(slot, now).map(|()| first_line)
     }
 
-    fn accept(&mut self, slot: &Slot) -> Result<(), String> {
-        let accepted = self.store.accept(slot, self.slots.current.as_ref());
+    fn make_current(
+        &mut self,
+        slot: &Slot,
+        write: impl FnOnce(&Store<Real>, &Slot, Option<&Slot>) -> io::Result<()>,
+    ) -> Result<(), String> {
+        let accepted = write(&self.store, slot, self.slots.current.as_ref());
         accepted.map_err(|error| format!("the box cannot write to its disk: {error}"))?;
         let previous = self.slots.current.take().filter(|old| self.store.factory.as_ref() != Some(&old.folder));
         self.slots = Slots { current: Some(slot.clone()), previous, damaged: Vec::new() };
@@ -214,8 +222,8 @@ impl Keeper {
 
     fn reject(&mut self, slot: &Slot, reason: &str, first_line: usize, now: Duration) -> Option<Trial> {
         let said = self.log.since(first_line, QUOTED_LINES).0.into_iter().map(|line| line.text).collect();
-        self.rejection = Some(self.store.reject(slot, reason, said));
-        self.log.say(&format!("{} is rolled back: {reason}", slot.manifest.title()));
+        let rejection = self.rejection.insert(self.store.reject(slot, reason, said));
+        self.log.say(&format!("{} is rolled back: {}", slot.manifest.title(), rejection.reason));
         self.restart(now);
         None
     }

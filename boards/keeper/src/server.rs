@@ -150,7 +150,7 @@ impl<'a> Connection<'a> {
         // The tool hears of a failure only once it has sent everything.
         drop(io::copy(&mut Lent(&upload), &mut io::sink()));
         let slot = staged.map_err(|error| format!("the box cannot store the update: {error}"))?;
-        firmware::check(store, &slot).inspect_err(|_| drop(Real.remove(&slot.folder)))?;
+        firmware::check(store, &slot, slots.first()).inspect_err(|_| drop(Real.remove(&slot.folder)))?;
         self.shared.keeper().begin_trial(slot, update, self.shared.now());
         Ok(())
     }

@@ -23,6 +23,7 @@ const PROBE: &str = r#"exec 2>/dev/null; echo
 echo "system=$(uname -s)"; echo "machine=$(uname -m)"; echo "user=$(id -u)"; echo "home=$HOME"
 echo "compatible=$(tr '\0' ' ' </sys/firmware/devicetree/base/compatible)"
 [ ! -f /etc/lenslet-image ] || echo "image=$(cat /etc/lenslet-image)"
+! grep -q '^tmpfs /data ' /proc/mounts || echo data_in_ram=yes
 [ ! -d /run/systemd/system ] || echo systemd=yes
 ! command -v ffmpeg >/dev/null || echo ffmpeg=yes"#;
 
@@ -96,6 +97,11 @@ impl Host {
 
     pub(super) fn has_ffmpeg(&self) -> bool {
         self.facts.contains_key("ffmpeg")
+    }
+
+    /// Whether it is an image whose data partition did not mount.
+    pub(super) fn runs_from_ram(&self) -> bool {
+        self.kind == Kind::Image && self.facts.contains_key("data_in_ram")
     }
 
     /// The board that was `given`, if it can be this box, or else the one that the box says it is.

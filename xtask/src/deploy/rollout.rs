@@ -57,8 +57,8 @@ pub(crate) struct Flags {
     /// Discard all edits that were made on the box
     #[arg(long, conflicts_with = "keep_edits")]
     overwrite_edits: bool,
-    /// How long new firmware must be healthy to stay
-    #[arg(long, value_name = "SECONDS", default_value_t = 20, value_parser = value_parser!(u32).range(1..=3600))]
+    /// How long new firmware must be healthy to stay; an operator that hangs is noticed only after 30 s
+    #[arg(long, value_name = "SECONDS", default_value_t = 45, value_parser = value_parser!(u32).range(1..=3600))]
     pub(super) trial: u32,
     /// The share of its former frame rate that each source must reach; 0 accepts any
     #[arg(long, value_name = "PERCENT", default_value_t = 50, value_parser = value_parser!(u8).range(..=100))]

@@ -45,6 +45,11 @@ pub(super) fn update(
     flags: &Flags,
     builds: &mut Builds,
 ) -> Result<Outcome> {
+    ensure!(
+        !host.runs_from_ram(),
+        "the box's data partition did not mount, so its next boot would lose an update; `dmesg` there says why. \
+         Restart it, or else repair the partition or flash a new card"
+    );
     let board = host.board(board.as_ref())?;
     builds.pipeline(config, Some(&board))?;
     install::refuse_package(&host, &wish.name)?;
@@ -79,6 +84,15 @@ pub(super) fn update(
         fixed(old) == fixed(&manifest) && replaces.as_ref().is_some_and(|old| old.actual == texts[1])
     };
     if let Some(old) = before.current.as_ref().filter(is_same) {
+        // Firmware that fails after its trial must not spread, even if it is up at this moment.
+        if let Some(failure) = &before.last_failure {
+            bail!(
+                "{} is unchanged, but has failed and has not run for a minute since: {}; see `lenslet logs`, and \
+                 deploy a fix or use `lenslet rollback`",
+                printable(&old.title()),
+                printable(failure)
+            );
+        }
         host.say(&format!("{} is unchanged, and {}", old.title(), status::health(&before)));
         return Ok(Outcome::Unchanged);
     }
@@ -147,6 +161,12 @@ fn agree(host: &Host, wish: &Wish, on_box: Option<&protocol::Settings>, edits: E
             }
             _ => format!("`{key}` needs ffmpeg, which the box lacks; run `sudo apt-get install ffmpeg` there"),
         }));
+    }
+    if let Some(source) = wish.falling_to_demo(&configured, actual.as_ref().unwrap_or(&deployed)) {
+        return Err(Error::input(format!(
+            "`{source}` has a real input on the box, and would now read the demo; set `{source}.input` to that \
+             input, or to \"demo:\" if that is meant"
+        )));
     }
     merged.notes.iter().for_each(|note| host.say(note));
     let dropped =

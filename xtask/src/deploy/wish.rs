@@ -153,9 +153,23 @@ impl Wish {
 
     /// A source in this box's part of `blueprint` that shows a made-up scene.
     pub(super) fn reading_demo<'a>(&self, blueprint: &'a Blueprint) -> Option<&'a str> {
-        let mut operators = blueprint.nodes.iter().filter(|node| node.home == self.node).map(|node| &*node.operator);
+        self.demos(blueprint).first().copied()
+    }
+
+    /// One that had a real input in the settings `before`, and that nobody has asked to show the demo.
+    pub(super) fn falling_to_demo<'a>(&self, blueprint: &'a Blueprint, before: &Settings) -> Option<&'a str> {
+        self.demos(blueprint).into_iter().find(|name| {
+            full_keys(blueprint, name, "input").iter().any(|key| {
+                !self.settings.0.contains_key(key) && before.text_of(key).is_some_and(|text| !text.starts_with("demo:"))
+            })
+        })
+    }
+
+    fn demos<'a>(&self, blueprint: &'a Blueprint) -> Vec<&'a str> {
+        let operators = blueprint.nodes.iter().filter(|node| node.home == self.node).map(|node| &*node.operator);
         operators
-            .find(|name| matches!(blueprint.get(name, "input"), Ok(Setting::Text(text)) if text.starts_with("demo:")))
+            .filter(|name| matches!(blueprint.get(name, "input"), Ok(Setting::Text(text)) if text.starts_with("demo:")))
+            .collect()
     }
 
     /// A relative path starts from `folder`, and what it names goes to the box.

@@ -9,6 +9,7 @@ use crate::{
 };
 
 const ID: &str = "factory";
+const RESCUED_SETTINGS: &str = "settings.rescued.toml";
 
 impl<D: Disk> Store<D> {
     /// Copies it into a slot, where its settings can be saved. On a disk that takes no copy, it runs where it is.
@@ -29,9 +30,15 @@ impl<D: Disk> Store<D> {
                 _ => Ok(Box::new(io::Cursor::new(settings.clone()))),
             }
         };
+        // They may not fit this firmware, which must start. So they are only put where no update removes them.
+        let mut old = self.ranked().into_iter().filter_map(|(_, folder)| self.disk.text(&folder.join(SETTINGS)).ok());
+        if let Some(text) = old.find(|text| *text != settings && !text.contains('\0')) {
+            drop(self.disk.replace(&self.root.join(RESCUED_SETTINGS), text.as_bytes()));
+        }
         // An earlier copy can only be a damaged one.
         drop(self.disk.remove(&self.root.join("slots").join(ID)));
-        let copy = self.stage(&manifest, open).and_then(|slot| self.accept(&slot, None).map(|()| slot));
+        // The other slots stay until the next update.
+        let copy = self.stage(&manifest, open).and_then(|slot| self.rank_first(&slot, "").map(|()| slot));
         Some(copy.unwrap_or_else(|_| Slot { folder: factory.clone(), manifest: in_place }))
     }
 }

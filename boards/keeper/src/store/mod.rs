@@ -20,13 +20,17 @@ use std::{
 use crate::{
     disk::Disk,
     protocol::{
-        DEPLOYED, ENVIRONMENT, FILES, FIRMWARE, Manifest, Rejection, SETTINGS, Settings, VERSION, is_plain_path,
+        Content, DEPLOYED, ENVIRONMENT, FILES, FIRMWARE, Manifest, Rejection, SETTINGS, Settings, VERSION,
+        is_plain_path,
     },
 };
 
 const MANIFEST: &str = "manifest.json";
 const RANK: &str = "rank";
+/// Follows the rank of a slot that a rollback made current, so that one rename does both.
+const BY_ROLLBACK: &str = " by rollback";
 const REJECTION: &str = "rejection.json";
+const REJECTED_SETTINGS: &str = "settings.rejected.toml";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Slot {
@@ -131,9 +135,26 @@ impl<D: Disk> Store<D> {
 
     /// Makes `slot` the current one, and keeps only `previous` beside it.
     pub(crate) fn accept(&self, slot: &Slot, previous: Option<&Slot>) -> io::Result<()> {
+        self.promote(slot, previous, "")
+    }
+
+    /// The same, for a rollback.
+    pub(crate) fn go_back(&self, slot: &Slot, left: Option<&Slot>) -> io::Result<()> {
+        self.promote(slot, left, BY_ROLLBACK)
+    }
+
+    pub(crate) fn came_by_rollback(&self, slot: &Slot) -> bool {
+        self.disk.text(&slot.folder.join(RANK)).is_ok_and(|text| text.contains(BY_ROLLBACK))
+    }
+
+    fn rank_first(&self, slot: &Slot, note: &str) -> io::Result<()> {
+        let rank = self.ranked().first().map_or(0, |(rank, _)| *rank).saturating_add(1);
+        self.disk.replace(&slot.folder.join(RANK), format!("{rank}{note}\n").as_bytes())
+    }
+
+    fn promote(&self, slot: &Slot, previous: Option<&Slot>, note: &str) -> io::Result<()> {
         let ranked = self.ranked();
-        let rank = ranked.first().map_or(0, |(rank, _)| *rank).saturating_add(1);
-        self.disk.replace(&slot.folder.join(RANK), format!("{rank}\n").as_bytes())?;
+        self.rank_first(slot, note)?;
         let is_kept = |folder: &Path| [Some(slot), previous].iter().flatten().any(|kept| kept.folder == folder);
         // What cannot be removed now ranks lower, and goes with the next update.
         ranked.iter().filter(|(_, folder)| !is_kept(folder)).for_each(|(_, folder)| drop(self.disk.remove(folder)));
@@ -143,7 +164,15 @@ impl<D: Disk> Store<D> {
 
     /// Removes a slot that was on trial. This needs no room on the disk, though the note of it does.
     pub(crate) fn reject(&self, slot: &Slot, reason: &str, log: Vec<String>) -> Rejection {
-        let rejection = Rejection { version: VERSION, id: slot.manifest.id.clone(), reason: reason.into(), log };
+        let is_edited = |text: &String| slot.manifest.files.get(SETTINGS) != Some(&Content::of(text.as_bytes()));
+        let edited = self.disk.text(&slot.folder.join(SETTINGS)).ok().filter(is_edited);
+        let aside = self.root.join(REJECTED_SETTINGS);
+        let reason = match edited.map(|text| self.disk.replace(&aside, text.as_bytes())) {
+            None => reason.into(),
+            Some(Ok(())) => format!("{reason} (settings saved during the trial are in {})", aside.display()),
+            Some(Err(error)) => format!("{reason} (settings saved during the trial are lost: {error})"),
+        };
+        let rejection = Rejection { version: VERSION, id: slot.manifest.id.clone(), reason, log };
         drop(self.disk.replace(&self.root.join(REJECTION), &serde_json::to_vec(&rejection).unwrap_or_default()));
         drop(self.disk.remove(&slot.folder));
         rejection
@@ -167,7 +196,7 @@ impl<D: Disk> Store<D> {
     fn ranked(&self) -> Vec<(u64, PathBuf)> {
         let rank = |folder: &Path| match self.disk.text(&folder.join(RANK)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            text => Some(text.ok().and_then(|text| text.trim().parse().ok()).unwrap_or(0)),
+            text => Some(text.ok().and_then(|text| text.split_whitespace().next()?.parse().ok()).unwrap_or(0)),
         };
         let mut ranked: Vec<_> = self.folders().into_iter().filter_map(|path| Some((rank(&path)?, path))).collect();
         ranked.sort_by_key(|(rank, _)| Reverse(*rank));

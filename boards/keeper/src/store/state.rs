@@ -2,6 +2,7 @@
 //!
 //! All slots share one, so that an update keeps what was learnt. But newer firmware may write what older firmware
 //! refuses. So a slot keeps a copy from its last run, for when it comes back and cannot start.
+//! Spools of unsent messages are no part of that: they stay where they are.
 
 use std::{fs, io, path::Path};
 
@@ -9,7 +10,7 @@ use super::{Slot, Store};
 use crate::disk::{Disk, Real};
 
 const STATE: &str = "state";
-/// Larger files, such as queues of messages, are left out.
+/// Larger files are left out.
 const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_BYTES: u64 = 8 << 20;
 /// What an entry costs, however small it is.
@@ -28,8 +29,8 @@ impl Store<Real> {
         let (kept, state, refused) = (slot.folder.join(STATE), self.root.join(STATE), self.root.join("state.refused"));
         kept.is_dir() && {
             drop(Real.remove(&refused));
-            drop(fs::rename(&state, refused));
-            fs::rename(kept, state).is_ok()
+            drop(shift(&state, &refused));
+            shift(&kept, &state).and_then(|()| Real.remove(&kept)).is_ok()
         }
     }
 
@@ -39,13 +40,27 @@ impl Store<Real> {
     }
 }
 
+fn is_spool(entry: &fs::DirEntry) -> bool {
+    entry.path().extension().is_some_and(|ending| ending == "spool")
+}
+
+/// Moves all but the spools.
+fn shift(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to)?;
+    let entries = fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()?;
+    for entry in entries.iter().filter(|entry| !is_spool(entry)) {
+        fs::rename(entry.path(), to.join(entry.file_name()))?;
+    }
+    Real.sync(to)
+}
+
 fn copy(from: &Path, to: &Path, room_bytes: &mut u64) -> io::Result<()> {
     fs::create_dir(to)?;
     for entry in fs::read_dir(from)? {
         let entry = entry?;
         let (about, target) = (entry.metadata()?, to.join(entry.file_name()));
         let cost = about.len().max(BLOCK_BYTES);
-        if cost > MAX_FILE_BYTES.min(*room_bytes) {
+        if is_spool(&entry) || cost > MAX_FILE_BYTES.min(*room_bytes) {
             continue;
         }
         *room_bytes -= cost;

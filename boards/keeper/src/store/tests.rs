@@ -6,7 +6,7 @@ use super::{
     simulated::{Fault, Simulated},
     *,
 };
-use crate::protocol::Content;
+use crate::disk::Real;
 
 type Site = Store<Simulated>;
 
@@ -107,11 +107,15 @@ fn an_update_that_was_not_accepted_never_runs_even_if_its_recovery_is_cut_too() 
 fn a_cut_anywhere_in_a_rollback_keeps_both_slots() {
     let roll_back = |store: &Site| {
         let Slots { current, previous, .. } = store.survey();
-        store.accept(&previous.unwrap(), current.as_ref())
+        store.go_back(&previous.unwrap(), current.as_ref())
     };
     cut_everywhere(&image(&["a", "b"]), roll_back, |store, succeeded| {
         let order = boot(store) + &store.survey().previous.unwrap().manifest.id;
         assert!(order == "ab" || (order == "ba" && !succeeded), "{order}");
+        let is_back = || store.came_by_rollback(&store.survey().current.unwrap());
+        assert_eq!(is_back(), order == "ab");
+        update(store, "next").unwrap();
+        assert!(!is_back());
     });
 }
 
@@ -136,7 +140,10 @@ fn a_damaged_slot_gives_way_to_the_other_and_then_to_the_factory() {
         put(&store, &format!("/data/slots/a/{damaged}"), "noise");
         assert_eq!(boot(&store), "factory");
         put(&store, "/data/slots/factory/firmware", "noise");
-        assert_eq!(boot(&store), "factory");
+        assert_eq!((boot(&store), store.folders().len()), ("factory".into(), 3));
+        update(&store, "next").unwrap();
+        assert_eq!(store.folders().len(), 2);
+        assert_eq!(store.disk.text(Path::new("/data/settings.rescued.toml")).unwrap(), "b's settings.toml");
     }
 }
 
@@ -163,4 +170,36 @@ fn an_upload_must_match_its_checksums_stay_in_its_slot_and_be_of_a_known_version
         assert!(refusal(wrong).contains("no slot can hold"), "{path}");
     }
     assert_eq!((boot(&store), store.folders().len()), ("a".into(), 2));
+}
+
+#[test]
+fn settings_that_were_saved_during_a_failed_trial_are_put_aside() {
+    let store = image(&["a"]);
+    assert_eq!(store.reject(&stage(&store, "b").unwrap(), "it crashed", Vec::new()).reason, "it crashed");
+    stage(&store, "c").unwrap();
+    put(&store, "/data/slots/c/settings.toml", "edited");
+    assert!(store.recover().unwrap().reason.contains("/data/settings.rejected.toml"));
+    assert_eq!(store.disk.text(Path::new("/data/settings.rejected.toml")).unwrap(), "edited");
+}
+
+#[test]
+fn restoring_the_state_leaves_the_spools_as_they_are() {
+    let root = tempfile::tempdir().unwrap();
+    let store = Store { disk: Real, root: root.path().into(), factory: None };
+    let slot = Slot { folder: root.path().join("slot"), manifest: manifest("a") };
+    let write = |path: &str, text: &str| std::fs::write(root.path().join(path), text).unwrap();
+    let read = |path: &str| Real.text(&root.path().join(path)).ok();
+    for folder in ["slot", "state/events.spool"] {
+        Real.ensure_folder(&root.path().join(folder)).unwrap();
+    }
+    write("state/learnt", "old");
+    write("state/events.spool/1", "sent");
+    store.remember_state(&slot).unwrap();
+    Real.remove(&root.path().join("state/events.spool/1")).unwrap();
+    write("state/learnt", "new");
+    write("state/events.spool/2", "unsent");
+
+    assert!(store.restore_state(&slot) && !store.restore_state(&slot));
+    let found = ["state/learnt", "state.refused/learnt", "state/events.spool/1", "state/events.spool/2"].map(read);
+    assert_eq!(found, [Some("old".into()), Some("new".into()), None, Some("unsent".into())]);
 }

@@ -47,6 +47,7 @@ pub(super) fn good_updates(rig: &Rig) -> Result<()> {
     follower.await_line("has passed its trial")?;
     rig.expect(&format!("rollback {at}"), 0, &["is back on first "])?;
     follower.await_line("going back to first ")?;
+    rig.expect(&format!("rollback {at}"), 1, &["gone back already"])?;
     ensure!(settings()?.contains("rotate") && !settings()?.contains("flip"), "the settings did not go back");
     rig.expect(&format!("logs {at}"), 0, &["keeper: trying second ", "console at"])?;
 
@@ -111,6 +112,9 @@ pub(super) fn no_camera(rig: &Rig) -> Result<()> {
     )?;
     ensure!(fs::read_link(format!("/proc/{keeper}/exe"))?.ends_with("renewed/lenslet-keeper"), "the old keeper runs");
 
+    rig.write("no-settings.toml", "version = 1\n")?;
+    rig.expect(&format!("deploy second.config inner {flags} --settings no-settings.toml"), 2, &["now read the demo"])?;
+
     rig.write("short-token", "LENSLET_TOKEN=s3cret\n")?;
     let refused = flags.replace("--environment environment", "--environment short-token");
     let said =
@@ -143,7 +147,7 @@ pub(super) fn detection(rig: &Rig) -> Result<()> {
         if cfg!(target_arch = "x86_64") { ("for x86-64", "pi4") } else { ("building first for", "x86-64") };
     let deploy = "deploy first.config box --root root-detected --environment environment";
     rig.expect(&format!("{deploy} --board {other}"), 2, &["but the box is"])?;
-    rig.expect(deploy, 0, &[own, "on trial for 20 s", "is live"]).map(drop)
+    rig.expect(deploy, 0, &[own, "on trial for 45 s", "is live"]).map(drop)
 }
 
 pub(super) fn hang(rig: &Rig) -> Result<()> {
