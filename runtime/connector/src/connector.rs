@@ -46,7 +46,7 @@ pub trait Connector: Sized + Send + 'static {
     /// Those of its sources, if they differ.
     const SOURCE_VALUES: &'static [ValueSpec] = Self::VALUES;
     /// Whether the broker keeps a message until it is acknowledged. If so, its sources lose nothing, and are read
-    /// like recordings. If not, they are live.
+    /// like recordings. If not, `NAME_subscribe` is live.
     const KEEPS: bool;
 
     /// Reads and checks its values. It must not wait for the network.

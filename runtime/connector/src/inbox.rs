@@ -39,6 +39,8 @@ struct State {
     /// Each with the reason to set it aside, if any.
     verdicts: Vec<(Delivery, Option<String>)>,
     connection: u64,
+    /// Whether the graph has begun to read.
+    is_wanted: bool,
     is_up: bool,
     /// Dropped because the graph was busy, from a broker that keeps nothing.
     missed: u32,
@@ -60,8 +62,11 @@ impl Inbox {
     }
 
     pub(crate) fn take(&self, wait: Duration) -> Result<Taken, Error> {
-        let mut state =
-            wait_while(&self.0.1, lock(&self.0.0), wait, |it| it.arrived.is_empty() && it.failure.is_none());
+        let mut state = lock(&self.0.0);
+        if !std::mem::replace(&mut state.is_wanted, true) {
+            self.0.1.notify_all();
+        }
+        let mut state = wait_while(&self.0.1, state, wait, |it| it.arrived.is_empty() && it.failure.is_none());
         match (state.arrived.pop_front(), &state.failure) {
             (Some(parcel), _) => Ok(Taken::Parcel(parcel)),
             (None, Some(failure)) => Err(failure.clone()),
@@ -106,7 +111,11 @@ struct Fetcher {
 impl Fetcher {
     fn run(mut self) {
         let (state, changed) = &*self.shared.clone();
-        while let Err(error) = self.serve() {
+        // A broker counts deliveries, so firmware that cannot start must take none.
+        let waits = |state: &mut State| !state.is_wanted && !state.is_closing;
+        while self.transport.keeps() && waits(&mut wait_while(changed, lock(state), TICK, waits)) {}
+        while !lock(state).is_closing {
+            let Err(error) = self.serve() else { break };
             let mut state = lock(state);
             (state.is_up, state.connection) = (false, state.connection + 1);
             state.verdicts.clear();

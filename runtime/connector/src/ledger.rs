@@ -114,6 +114,10 @@ impl Ledger {
         self.settle(&mut book);
     }
 
+    pub(crate) fn has_sinks(&self) -> bool {
+        !lock(&self.book).sinks.is_empty()
+    }
+
     pub(crate) fn is_settled(&self) -> bool {
         lock(&self.book).entries.is_empty()
     }

@@ -31,7 +31,7 @@ pub use self::{
     connector::{Connector, Delivery, Role},
     message::{Body, Origin, host_name, unique},
     receiver::{Intake, Receiver},
-    retry::{Backoff, complain, recovered},
+    retry::{Backoff, complain, is_worth_saying, recovered},
     sender::Sender,
     shared::of_run,
 };

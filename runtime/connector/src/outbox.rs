@@ -2,6 +2,7 @@
 
 use std::{
     sync::{Arc, Condvar, Mutex},
+    thread,
     time::{Duration, Instant},
 };
 
@@ -15,7 +16,7 @@ use crate::{
     wait_while,
 };
 
-/// Between calls of an idle connector, and between flushes of a spool that cannot be sent.
+/// Between calls of an idle connector, and between flushes of a spool that is not empty.
 const BEAT: Duration = Duration::from_secs(1);
 /// How long a run that is to end waits for the broker.
 const FAREWELL: Duration = Duration::from_secs(3);
@@ -55,10 +56,15 @@ impl Outbox {
         errand: Errand,
         stop: Stop,
     ) -> Result<Self, Error> {
+        let has_disk = spool.has_disk();
         let state = State { spool, is_up: None, failure: None, is_closing: false, is_closed: false };
         let (shared, is_live) = (Arc::new((Mutex::new(state), Condvar::new())), errand.is_live);
         let courier = Courier { shared: shared.clone(), transport, errand, backoff: Backoff::default() };
-        spawn(name, || courier.run()).map(|()| Self { shared, is_live, stop })
+        let outbox = Self { shared: shared.clone(), is_live, stop };
+        if has_disk {
+            spawn(name, move || flush(&shared.0))?;
+        }
+        spawn(name, || courier.run()).map(|()| outbox)
     }
 
     pub(crate) fn is_full(&self) -> bool {
@@ -108,6 +114,19 @@ impl Drop for Outbox {
     }
 }
 
+/// Makes what waits safe from a power cut. The courier cannot, since a broker may hold it up for any time.
+fn flush(state: &Mutex<State>) {
+    loop {
+        thread::sleep(BEAT);
+        let unsynced = match &mut *lock(state) {
+            State { is_closing: true, .. } => return,
+            State { spool, .. } if spool.is_empty() => continue,
+            State { spool, .. } => spool.take_unsynced(),
+        };
+        unsynced.sync();
+    }
+}
+
 struct Courier {
     shared: Arc<Shared>,
     transport: Box<dyn Transport>,
@@ -147,7 +166,7 @@ impl Courier {
             if waited.is_closing {
                 return Ok(());
             }
-            let batch = waited.spool.batch();
+            let batch = waited.spool.batch()?;
             drop(waited);
             let report = batch.loss.map(&self.errand.report);
             let messages: Vec<_> = report.as_deref().into_iter().chain(batch.messages.iter().map(|it| &**it)).collect();
@@ -162,17 +181,9 @@ impl Courier {
         }
     }
 
-    /// Backs off, and meanwhile makes the spool safe from a power cut. Says whether to go on.
+    /// Backs off. Says whether to go on.
     fn rest(&mut self) -> bool {
-        let ((state, changed), until) = (&*self.shared, Instant::now() + self.backoff.after_failure());
-        loop {
-            let unsynced = lock(state).spool.take_unsynced();
-            unsynced.sync();
-            let left = until.saturating_duration_since(Instant::now());
-            let is_closing = wait_while(changed, lock(state), left.min(BEAT), |state| !state.is_closing).is_closing;
-            if is_closing || left <= BEAT {
-                return !is_closing;
-            }
-        }
+        let (state, changed) = &*self.shared;
+        !wait_while(changed, lock(state), self.backoff.after_failure(), |state| !state.is_closing).is_closing
     }
 }

@@ -43,6 +43,7 @@ pub struct Receiver {
     name: String,
     ledger: Arc<Ledger>,
     keeps: bool,
+    has_out: bool,
     order: Option<Order<Parcel>>,
     /// The last tuple's time, and where it began.
     last: Option<(Duration, Option<Origin>)>,
@@ -56,7 +57,7 @@ pub struct Receiver {
 }
 
 impl Receiver {
-    /// Starts to connect.
+    /// A broker that keeps messages is left alone until the first read.
     pub fn open<C: Connector>(setup: &Setup<'_>, intake: Intake) -> Result<Self, Error> {
         Self::open_with(setup, intake, connector::open::<C>)
     }
@@ -79,6 +80,7 @@ impl Receiver {
             name: setup.name.into(),
             ledger: Ledger::open(setup, values.get(&AFTER), inbox, keeps),
             keeps,
+            has_out: setup.run.out.is_some(),
             order: (intake.is_ordered || is_keyed).then(|| Order::new(bounds)),
             last: None,
             idle: Some(Duration::from_secs_f32(values.get(&IDLE))).filter(|idle| !idle.is_zero()),
@@ -98,6 +100,9 @@ impl Receiver {
     pub fn read(&mut self, header: Header, payload: usize, decode: &mut Decode<'_>) -> Result<Reading, Error> {
         if self.busy.is_none() {
             self.ledger.check()?;
+            if self.keeps && !self.has_out && !self.ledger.has_sinks() {
+                log::warn!("{}: messages leave the queue for good, but no file keeps them; give --out", self.name);
+            }
             self.busy = Some(Instant::now());
         }
         if let missed @ 1.. = self.ledger.inbox.take_missed() {

@@ -41,6 +41,6 @@ pub fn recovered() {
 }
 
 /// Whether this is the 1st, 10th or 100th time, and so on: often enough to be seen, too rarely to fill a log.
-pub(crate) fn is_worth_saying(count: u64) -> bool {
+pub fn is_worth_saying(count: u64) -> bool {
     count > 0 && 10u64.pow(count.ilog10()) == count
 }

@@ -93,8 +93,12 @@ impl Sender {
                 ledger.confirm(place, tuples);
             }
         };
-        let errand =
-            Errand { is_live, report: Box::new(move |loss| report(&camera, loss)), confirmed: Box::new(confirmed) };
+        let sink = crc32fast::hash(format!("{camera}/{name}").as_bytes());
+        let errand = Errand {
+            is_live,
+            report: Box::new(move |loss| report(&camera, sink, loss)),
+            confirmed: Box::new(confirmed),
+        };
         let mut sender = Self {
             name: name.into(),
             type_name,
@@ -203,9 +207,9 @@ fn is_empty(value: &Value) -> bool {
     }
 }
 
-/// Its id is the same each time that it is sent.
-fn report(camera: &str, Loss { count, first_ms, last_ms }: Loss) -> Vec<u8> {
-    let run = format!("dropped-{first_ms}-{count}");
+/// Its id is the same each time that it is sent. `sink` is a hash, since a camera's name could make it too long.
+fn report(camera: &str, sink: u32, Loss { count, first_ms, last_ms }: Loss) -> Vec<u8> {
+    let run = format!("dropped-{sink:08x}-{first_ms}-{count}");
     let origin = Origin { camera: camera.into(), run, at: date(now_ms()), ..Origin::default() };
     let data = json!({ "dropped": count, "first": date(first_ms), "last": date(last_ms) });
     compose("dropped", &origin, &Body::Json(data.to_string().as_bytes()))

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use lenslet_connector::is_worth_saying;
 use lenslet_core::Error;
 
 pub(crate) const ONLINE: &[u8] = b"online";
@@ -29,6 +30,7 @@ struct Subscription {
     filter: String,
     arrived: VecDeque<Vec<u8>>,
     capacity: usize,
+    dropped: u64,
     is_due: bool,
 }
 
@@ -92,6 +94,7 @@ impl Post {
             filter: filter.into(),
             arrived: VecDeque::new(),
             capacity,
+            dropped: 0,
             is_due: true,
         });
         self.subscriptions.len() - 1
@@ -101,6 +104,14 @@ impl Post {
         for subscription in self.subscriptions.iter_mut().filter(|it| it.capacity > 0 && matches(&it.filter, topic)) {
             if subscription.arrived.len() == subscription.capacity {
                 subscription.arrived.pop_front();
+                subscription.dropped += 1;
+                if is_worth_saying(subscription.dropped) {
+                    log::warn!(
+                        "{}: messages come too fast; {} dropped so far",
+                        subscription.filter,
+                        subscription.dropped
+                    );
+                }
             }
             subscription.arrived.push_back(bytes.into());
         }

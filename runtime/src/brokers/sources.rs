@@ -20,10 +20,6 @@ use crate::link::{
 /// Of the results that a collector holds back.
 const WINDOW_BYTES: usize = 8 << 20;
 
-const fn pace<C: Connector>() -> Pace {
-    if C::KEEPS { Pace::Recorded } else { Pace::Live }
-}
-
 /// Reads what [`Publish`](super::Publish) sent through the connector `C`, or bare JPEG files.
 pub struct Subscribe<C, T> {
     receiver: Receiver,
@@ -71,7 +67,7 @@ impl<C: Connector, T: Wire> Source for Subscribe<C, T> {
     }
 
     fn pace(&self) -> Pace {
-        pace::<C>()
+        if C::KEEPS { Pace::Recorded } else { Pace::Live }
     }
 
     fn reclaim(&mut self, output: &mut T) {
@@ -169,8 +165,9 @@ impl<C: Connector> Source for Collect<C> {
         Ok(Self(Receiver::open::<C>(setup, intake)?, PhantomData))
     }
 
+    /// Whatever the broker: a live source's edges would drop the burst that a camera sends after an outage.
     fn pace(&self) -> Pace {
-        pace::<C>()
+        Pace::Recorded
     }
 
     fn reclaim(&mut self, output: &mut Collected) {

@@ -52,6 +52,8 @@ pub(super) struct Folder {
     next_number: u64,
     /// What was freed to make room, and may be used even below the floor.
     pub(super) credit_bytes: u64,
+    /// Whether the last record was refused for the floor: the one failure that giving up a segment mends.
+    pub(super) is_at_floor: bool,
     pub(super) unsynced: Unsynced,
 }
 
@@ -64,13 +66,15 @@ impl Folder {
             own.filter_map(|path| Some((path.file_stem()?.to_str()?.parse().ok()?, path))).collect();
         numbered.sort();
         let next_number = numbered.last().map_or(0, |(number, _)| number.saturating_add(1));
-        let segments = numbered.into_iter().map(|(_, path)| Segment::open(path, now_ms()));
+        let segments = numbered.into_iter().filter_map(|(_, path)| Segment::open(path, now_ms()).transpose());
         let segments = segments.collect::<Result<VecDeque<_>, _>>()?;
         let bytes = segments.iter().map(|segment| segment.bytes).sum();
-        Ok(Self { disk, segments, bytes, tail: None, next_number, credit_bytes: 0, unsynced: Unsynced::default() })
+        let unsynced = Unsynced::default();
+        Ok(Self { disk, segments, bytes, tail: None, next_number, credit_bytes: 0, is_at_floor: false, unsynced })
     }
 
     pub(super) fn append(&mut self, record: &Record) -> io::Result<()> {
+        self.is_at_floor = false;
         let mut bytes = record.encode();
         // An eighth of the quota goes at a time.
         let is_full = |last: &Segment| last.bytes >= MAX_SEGMENT_BYTES.min(self.disk.quota_bytes / 8);
@@ -83,6 +87,7 @@ impl Folder {
         match self.credit_bytes.checked_sub(length) {
             Some(left) => self.credit_bytes = left,
             None if self.free_bytes() < self.disk.floor_bytes.saturating_add(length) => {
+                self.is_at_floor = true;
                 return Err(io::Error::other("the disk has less room than `keep_free`"));
             }
             None => {}

@@ -5,7 +5,7 @@ mod segment;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, io::ErrorKind, sync::Arc};
 
 use lenslet_core::Error;
 use serde::{Deserialize, Serialize};
@@ -50,7 +50,7 @@ pub(crate) struct Spool {
     /// They are newer than all on disk.
     memory: VecDeque<Record>,
     memory_bytes: usize,
-    /// How many have been confirmed or dropped, which may happen while a batch is on its way.
+    /// How many have been confirmed or dropped from the front, which may happen while a batch is on its way.
     gone: u64,
     loss: Option<Loss>,
     is_disk_failing: bool,
@@ -65,6 +65,10 @@ impl Spool {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.loss.is_none() && self.memory.is_empty() && self.folder.as_ref().is_none_or(|it| it.segments.is_empty())
+    }
+
+    pub(crate) fn has_disk(&self) -> bool {
+        self.folder.is_some()
     }
 
     pub(crate) fn in_memory(&self) -> usize {
@@ -82,29 +86,34 @@ impl Spool {
         self.folder.as_ref().is_some_and(|folder| folder.bytes > 0 && folder.bytes + more > folder.disk.quota_bytes)
     }
 
-    /// If it `displaces`, the oldest are dropped to keep the limits. Returns how many.
+    /// If it `displaces`, the oldest are dropped to keep the limits; of those in memory, if the disk fails. Returns
+    /// how many.
     pub(crate) fn push(&mut self, message: Vec<u8>, displaces: bool) -> u64 {
-        let gone = self.gone;
+        let (gone, mut from_the_middle) = (self.gone, 0);
         self.memory_bytes += message.len();
         self.memory.push_back(Record { unix_ms: now_ms(), message: message.into() });
         self.spill(displaces);
         let Limits { messages, bytes } = self.limits;
         while displaces && self.memory.len() > 1 && (self.memory.len() > messages || self.memory_bytes > bytes) {
             match self.folder.as_mut().and_then(|folder| Some((folder.segments.front()?.bytes, folder))) {
-                Some((freed_bytes, folder)) => {
+                Some((freed_bytes, folder)) if folder.is_at_floor => {
                     folder.credit_bytes += freed_bytes;
                     self.drop_segment();
                     self.spill(displaces);
                 }
-                None => {
+                on_disk => {
+                    if on_disk.is_some() {
+                        from_the_middle += 1;
+                    } else {
+                        self.gone += 1;
+                    }
                     let unix_ms = self.memory[0].unix_ms;
                     self.take_from_memory();
-                    self.gone += 1;
                     self.lose(1, [unix_ms; 2]);
                 }
             }
         }
-        self.gone - gone
+        self.gone - gone + from_the_middle
     }
 
     /// Moves what is in memory to the disk, as far as that has room.
@@ -146,10 +155,14 @@ impl Spool {
         (loss.count, loss.last_ms) = (loss.count.saturating_add(count), last_ms);
     }
 
-    pub(crate) fn batch(&mut self) -> Batch {
+    /// After an error, which may pass, nothing is lost.
+    pub(crate) fn batch(&mut self) -> Result<Batch, Error> {
         let records = loop {
             match self.folder.as_ref().and_then(|folder| folder.segments.front()).map(|first| first.read()) {
                 Some(Ok(records)) if !records.is_empty() => break records,
+                Some(Err(error)) if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidData) => {
+                    return Err(Error::failed(format!("cannot read the spool: {error}")));
+                }
                 Some(_) => self.drop_segment(),
                 None => break self.memory.iter().take(BATCH_MESSAGES).cloned().collect(),
             }
@@ -161,7 +174,7 @@ impl Spool {
                 messages.push(message);
             }
         }
-        Batch { loss: self.loss, end: self.gone + messages.len() as u64, messages }
+        Ok(Batch { loss: self.loss, end: self.gone + messages.len() as u64, messages })
     }
 
     pub(crate) fn confirm(&mut self, batch: &Batch) {

@@ -48,16 +48,22 @@ pub(super) struct Segment {
 }
 
 impl Segment {
-    /// One that an earlier run left.
-    pub(super) fn open(path: PathBuf, now_ms: i64) -> Result<Self, Error> {
-        let bytes = fs::read(&path).unwrap_or_default();
+    /// One that an earlier run left. If it cannot be read, it is left alone, and the firmware still starts.
+    pub(super) fn open(path: PathBuf, now_ms: i64) -> Result<Option<Self>, Error> {
+        let bytes = match fs::read(&path) {
+            Ok(bytes) => bytes,
+            Err(error) => {
+                log::warn!("cannot read {}: {error}; it is left for the next start", path.display());
+                return Ok(None);
+            }
+        };
         if bytes.strip_prefix(MARK).and_then(<[u8]>::first).is_some_and(|&version| version > VERSION) {
             let file = path.display();
             return Err(Error::input(format!("{file} is from a newer Lenslet; run that, or remove the folder")));
         }
         let (records, tears) = parse(&bytes);
         let span_ms = [records.first(), records.last()].map(|record| record.map_or(now_ms, |record| record.unix_ms));
-        Ok(Self { path, bytes: bytes.len() as u64, records: records.len(), taken: 0, tears, span_ms })
+        Ok(Some(Self { path, bytes: bytes.len() as u64, records: records.len(), taken: 0, tears, span_ms }))
     }
 
     /// Those that are not done with. It fails if the file has changed.

@@ -23,7 +23,7 @@ fn numbers(batch: &Batch) -> impl Iterator<Item = u64> {
 fn drain(spool: &mut Spool) -> (Vec<u64>, u64) {
     let (mut sent, mut lost) = (Vec::new(), 0);
     while !spool.is_empty() {
-        let batch = spool.batch();
+        let batch = spool.batch().unwrap();
         sent.extend(numbers(&batch));
         lost += batch.loss.map_or(0, |loss| loss.count);
         spool.confirm(&batch);
@@ -39,7 +39,7 @@ fn files(folder: &Path) -> Vec<std::path::PathBuf> {
 fn nothing_is_written_until_something_happens_and_nothing_stays_once_it_is_sent() {
     let folder = TempDir::new().unwrap();
     let mut spool = open(folder.path(), 1 << 20, 0);
-    let idle = spool.batch();
+    let idle = spool.batch().unwrap();
     spool.confirm(&idle);
     assert_eq!((spool.close(), fs::read_dir(folder.path()).unwrap().count()), ((0, 0), 0));
     (0..200).for_each(|number| assert_eq!(spool.push(message(number), true), 0));
@@ -89,6 +89,34 @@ fn below_the_floor_it_does_not_grow_but_keeps_the_newest() {
     assert_eq!(sent, Vec::from_iter(lost..400));
 }
 
+#[test]
+fn a_disk_that_takes_no_more_keeps_what_it_has() {
+    let folder = TempDir::new().unwrap();
+    let mut spool = open(folder.path(), 1 << 20, 0);
+    (0..10).for_each(|number| _ = spool.push(message(number), true));
+    let mut spool = open(folder.path(), 1 << 20, 0);
+    // The names of its next segments are taken.
+    (1..200).for_each(|number| fs::create_dir(folder.path().join(format!("spool/{number:012}.events"))).unwrap());
+    let on_its_way = spool.batch().unwrap();
+    assert_eq!((10..60).map(|number| spool.push(message(number), true)).sum::<u64>(), 30);
+    assert!(numbers(&spool.batch().unwrap()).eq(0..10));
+    spool.confirm(&on_its_way);
+    assert_eq!(drain(&mut spool), ((40..60).collect(), 30));
+}
+
+#[test]
+fn a_segment_that_cannot_be_read_for_a_while_is_kept() {
+    let folder = TempDir::new().unwrap();
+    let mut spool = open(folder.path(), 1 << 20, 0);
+    (0..3).for_each(|number| _ = spool.push(message(number), true));
+    let (path, aside) = (files(folder.path()).remove(0), folder.path().join("aside"));
+    fs::rename(&path, &aside).and_then(|()| fs::create_dir(&path)).unwrap();
+    assert!(spool.batch().is_err());
+    assert!(open(folder.path(), 1 << 20, 0).is_empty());
+    fs::remove_dir(&path).and_then(|()| fs::rename(&aside, &path)).unwrap();
+    assert_eq!(drain(&mut spool), (vec![0, 1, 2], 0));
+}
+
 #[derive(Clone, Copy, Debug)]
 enum Step {
     Push(u8),
@@ -117,7 +145,7 @@ proptest! {
                     spool.push(message(made), true);
                     made += 1;
                 },
-                Step::Send => on_its_way = Some(spool.batch()),
+                Step::Send => on_its_way = Some(spool.batch().unwrap()),
                 Step::Confirm => if let Some(batch) = on_its_way.take() {
                     sent.extend(numbers(&batch));
                     lost += batch.loss.map_or(0, |loss| loss.count);

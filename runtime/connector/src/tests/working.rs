@@ -41,6 +41,18 @@ fn a_frame_that_was_dropped_or_renumbered_is_an_error_and_stays_queued() {
 }
 
 #[test]
+fn firmware_that_fails_before_its_first_read_takes_no_message() {
+    let rig = Rig::new(&[]);
+    rig.publish(0..2);
+    let source = rig.source(false);
+    thread::sleep(Duration::from_millis(30));
+    drop(source);
+    // The rig and the run hold the broker, and the connector does until its thread ends.
+    wait_until(|| Arc::strong_count(&rig.broker) == 2);
+    assert_eq!(lock(&rig.broker).receipts, 0);
+}
+
+#[test]
 fn after_must_name_sinks_and_leaves_out_the_others() {
     let mut rig = Rig::new(&[("after", "results".into())]);
     rig.publish([0]);
