@@ -53,7 +53,7 @@ fn run_nodes(nodes: &[&str], programs: &[(String, PathBuf)], arguments: &[OsStri
         // The last hears the others' figures, and writes all of them.
         let arguments = if index + 1 == programs.len() { arguments.to_vec() } else { without_stats(arguments) };
         let mut command = Command::new(program);
-        command.arg0(name).args(arguments).args(&places);
+        command.arg0(name).args(&arguments).args(&places).args(console_of(index, &arguments));
         running.0.push(command.spawn().with_context(|| format!("cannot start {}", program.display()))?);
     }
 
@@ -88,6 +88,16 @@ fn free_addresses(nodes: &[&str]) -> std::io::Result<Vec<String>> {
     Ok(flags)
 }
 
+/// Each node's console is on the port after the last one's.
+fn console_of(index: usize, arguments: &[OsString]) -> Option<String> {
+    let words: Vec<_> =
+        arguments.iter().filter_map(|flag| flag.to_str()).flat_map(|flag| flag.splitn(2, '=')).collect();
+    let asked = words.windows(2).rfind(|pair| pair[0] == "--listen")?[1];
+    let mut address = lenslet_console::parse_address(asked).filter(|address| address.port() != 0)?;
+    address.set_port(address.port().checked_add(index.try_into().ok()?)?);
+    Some(format!("--listen={address}"))
+}
+
 fn without_stats(arguments: &[OsString]) -> Vec<OsString> {
     let is_stats = |index: usize| {
         let argument = &arguments[index];
@@ -112,4 +122,12 @@ impl Drop for Running {
     fn drop(&mut self) {
         self.signal(Signal::TERM);
     }
+}
+
+#[test]
+fn nodes_get_consoles_of_their_own() {
+    let third = |flags: &[&str]| console_of(2, &flags.iter().map(OsString::from).collect::<Vec<_>>());
+    assert_eq!(third(&["--listen", "9000"]).unwrap(), "--listen=127.0.0.1:9002");
+    assert_eq!(third(&["--listen=off", "--listen=[::1]"]).unwrap(), "--listen=[::1]:8652");
+    assert_eq!([third(&[]), third(&["--listen", "off"]), third(&["--listen", "localhost:0"])], [None, None, None]);
 }

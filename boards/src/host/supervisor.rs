@@ -118,7 +118,12 @@ pub fn name_panicking_operators() {
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
         log::logger().flush();
-        usual(info);
+        // Firmware has neither the names nor the tables for a backtrace, and asking for one would crash.
+        if cfg!(panic = "abort") {
+            logger::print(Level::Error, &info.to_string())
+        } else {
+            usual(info)
+        }
         if let Some(pulse) = PULSE.with(|pulse| pulse.get().cloned()) {
             logger::print(Level::Error, &blame(&pulse));
             process::exit(1);

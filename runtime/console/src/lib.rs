@@ -17,7 +17,7 @@ mod values;
 
 use std::{
     io,
-    net::{Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs},
+    net::{Ipv4Addr, SocketAddr, TcpListener},
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     thread,
@@ -55,19 +55,19 @@ pub struct Subject<'a> {
     pub out: Option<PathBuf>,
 }
 
-/// The address that `text` names, if `access` allows it: `HOST:PORT`, a host alone, or a port on loopback.
+/// `IP:PORT`, an IP alone, or a port on loopback. No name but `localhost` is known, which keeps the resolver out of
+/// firmware.
+pub fn parse_address(text: &str) -> Option<SocketAddr> {
+    let plain = text.replacen("localhost", "127.0.0.1", 1);
+    let of_port = text.parse().ok().map(|port| (Ipv4Addr::LOCALHOST, port).into());
+    let of_ip = plain.trim_matches(['[', ']']).parse().ok().map(|ip| SocketAddr::new(ip, DEFAULT_PORT));
+    plain.parse().ok().or(of_port).or(of_ip)
+}
+
+/// The address that `text` names, if `access` allows it.
 pub fn address(text: &str, access: &Access) -> Result<SocketAddr, Error> {
-    let found = match text.parse::<u16>() {
-        Ok(port) => Some((Ipv4Addr::LOCALHOST, port).into()),
-        Err(_) => {
-            let found =
-                text.to_socket_addrs().or_else(|_| (text.trim_matches(['[', ']']), DEFAULT_PORT).to_socket_addrs());
-            found.ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6))
-        }
-    };
-    // The resolver reads a number that is too large for a port as an address.
-    let address = found.filter(|_| text.parse::<u16>().is_ok() || text.parse::<u64>().is_err()).ok_or_else(|| {
-        Error::input(format!("`{text}` is no address; give a port, HOST:PORT such as 0.0.0.0:{DEFAULT_PORT}, or `off`"))
+    let address = parse_address(text).ok_or_else(|| {
+        Error::input(format!("`{text}` is no address; give a port, IP:PORT such as 0.0.0.0:{DEFAULT_PORT}, or `off`"))
     })?;
     if !address.ip().is_loopback() && !access.needs_token() {
         let remedy =

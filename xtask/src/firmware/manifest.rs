@@ -3,31 +3,27 @@
 use super::quoted;
 use crate::project::Project;
 
-/// Crates that handle no pixels and no tuples. Optimised for size, they also build sooner.
-const COLD: [&str; 11] = [
-    "clap_builder",
-    "console",
-    "erased-serde",
-    "indicatif",
-    "lenslet",
-    "lenslet-boards",
-    "lenslet-console",
-    "lenslet-settings",
-    "toml",
-    "toml_parser",
-    "winnow",
-];
+/// Crates that handle no pixels. Optimised for size, they also build sooner.
+const COOL: [&str; 3] = ["erased-serde", "lenslet", "lenslet-boards"];
+/// Those that handle no tuples either, and are made as small as can be.
+const COLD: [&str; 8] =
+    ["clap_builder", "console", "indicatif", "lenslet-console", "lenslet-settings", "toml", "toml_parser", "winnow"];
 
 /// How the types that need a client begin, and the facade's feature that builds it.
 const CLIENTS: [(&str, &str); 3] = [("Amqp", "amqp"), ("Mqtt", "mqtt"), ("Webhook", "webhook")];
+
+/// The features that the firmware whose Rust is `main` needs for its clients.
+pub(super) fn clients(main: &str) -> impl Iterator<Item = &'static str> {
+    CLIENTS.iter().filter(|(start, _)| main.contains(&format!("<{start}"))).map(|&(_, feature)| feature)
+}
 
 /// For a firmware whose Rust is `main`.
 pub(super) fn of_firmware(main: &str, cameras: bool, project: Option<&Project>) -> String {
     let (runtime, own) =
         (quoted(&crate::checkout().join("runtime")), project.map_or(String::new(), Project::dependency));
-    let clients = CLIENTS.iter().filter(|(start, _)| main.contains(&format!("<{start}"))).map(|&(_, feature)| feature);
-    let features: Vec<_> = clients.chain(cameras.then_some("v4l2")).collect();
-    let small: String = COLD.iter().map(|name| format!("{name}.opt-level = \"s\"\n")).collect();
+    let features: Vec<_> = clients(main).chain(cameras.then_some("v4l2")).collect();
+    let levels = COOL.map(|name| (name, 's')).into_iter().chain(COLD.map(|name| (name, 'z')));
+    let small: String = levels.map(|(name, level)| format!("{name}.opt-level = \"{level}\"\n")).collect();
     format!(
         r#"[dependencies]
 lenslet = {{ path = {runtime}, features = {features:?} }}
