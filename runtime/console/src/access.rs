@@ -15,6 +15,8 @@ pub struct Access {
     token: Option<String>,
     /// The names that it answers to, besides addresses.
     hosts: Vec<String>,
+    /// Those that were asked for, with their ports.
+    proxies: Vec<String>,
 }
 
 impl Access {
@@ -25,13 +27,14 @@ impl Access {
             let cause = format!("the token needs at least {LEAST_TOKEN} plain characters, with no spaces");
             return Err(Error::input(format!("{cause}; `openssl rand -hex 16` makes one")));
         }
+        let proxies = hosts.to_vec();
         let mut hosts: Vec<_> = hosts.iter().map(|host| without_port(host).to_ascii_lowercase()).collect();
         hosts.push("localhost".into());
         if token.is_some() {
             let own = rustix::system::uname().nodename().to_string_lossy().to_ascii_lowercase();
             hosts.extend([format!("{own}.local"), own]);
         }
-        Ok(Self { token: token.map(String::from), hosts })
+        Ok(Self { token: token.map(String::from), hosts, proxies })
     }
 
     pub(crate) fn needs_token(&self) -> bool {
@@ -51,7 +54,7 @@ impl Access {
         // A proxy may put its own name in `Origin`, and this box's in `Host`.
         let is_own = |origin: &str| {
             let origin = origin.split_once("://").map_or("", |(_, authority)| authority);
-            let is_proxy = || self.hosts.iter().any(|name| name != "localhost" && name.eq_ignore_ascii_case(origin));
+            let is_proxy = || self.proxies.iter().any(|name| name.eq_ignore_ascii_case(origin));
             origin.eq_ignore_ascii_case(host) || is_proxy()
         };
         let follows_link = request.path == "/" && request.header("sec-fetch-dest") == Some("document");
@@ -110,12 +113,13 @@ mod tests {
 
     #[test]
     fn only_this_box_and_its_own_page_may_ask() {
-        let access = Access::new(None, &["cam.example".into()]).unwrap();
+        let access = Access::new(None, &["cam.example".into(), "proxy.example:8443".into()]).unwrap();
         let passes = |line, headers| access.check_site(&request(line, headers)).is_ok();
         for own in [
             "Host: localhost:9000",
             "Host: [::1]:8650",
             "Host: CAM.example",
+            "Host: localhost:8650\nOrigin: https://proxy.example:8443",
             "Host: 127.0.0.1:8650\nOrigin: http://127.0.0.1:8650\nSec-Fetch-Site: same-origin",
             "Host: 127.0.0.1:8650\nOrigin: https://cam.example",
         ] {

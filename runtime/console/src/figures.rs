@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use lenslet_core::{Dial, DialReading, Domain, Drops, Insight, Kind, Plan, Reason, Setting};
+use lenslet_core::{Dial, DialReading, Domain, Insight, Kind, Plan, Reason, Setting};
 use serde_json::Value;
 
 use crate::json::{object, rounded};
@@ -24,6 +24,9 @@ struct Part {
     /// Whether its calls are those of its operator, which may have other steps.
     leads: bool,
     recent: DialReading,
+    /// `STREAM@NODE`, if it is an end of a stream between boxes.
+    crossing: String,
+    faults: u64,
     last_call_s: Option<f64>,
     /// The last two, of which the shorter is taken for its pace.
     pauses_s: [f64; 2],
@@ -41,6 +44,14 @@ pub(crate) struct Operator {
     pub(crate) p99_us: f32,
     recent_calls: f64,
     recent_busy_s: f64,
+}
+
+/// A stream between boxes stands as `STREAM@NODE`.
+pub(crate) struct Dropped<'a> {
+    pub(crate) from: &'a str,
+    pub(crate) to: &'a str,
+    pub(crate) reason: &'static str,
+    pub(crate) count: u64,
 }
 
 pub(crate) struct Figures {
@@ -67,7 +78,17 @@ impl Figures {
             let (node, operator) = (plan.node(dial.node), operator(dial.node));
             let (lane, kind) = (dial.place.lane_name(&node.label()), node.function().kind);
             let (recent, last_call_s, pauses_s) = Default::default();
-            Part { operator, lane, kind, leads: !node.continues, recent, last_call_s, pauses_s }
+            Part {
+                operator,
+                lane,
+                kind,
+                leads: !node.continues,
+                recent,
+                crossing: node.operator.clone(),
+                faults: 0,
+                last_call_s,
+                pauses_s,
+            }
         };
         let (parts, mut operators): (Vec<_>, Vec<Operator>) = (insight.dials.iter().map(part).collect(), Vec::new());
         for part in parts.iter().filter(|part| !part.kind.crosses()) {
@@ -96,7 +117,7 @@ impl Figures {
             operators,
             uptime_s: 0.0,
             parts,
-            labels: plan.nodes().map(|(index, node, _)| (node.label(), operator(index))).collect(),
+            labels: plan.nodes().map(|(_, node, _)| (node.label(), node.operator.clone())).collect(),
             knobs: insight.steered.iter().map(|dial| (operator(dial.commander), choices(&dial.knob.name))).collect(),
             insight,
             began: Instant::now(),
@@ -110,7 +131,8 @@ impl Figures {
         self.insight.drops.iter_mut().for_each(|dial| dial.refresh());
         for (part, dial) in self.parts.iter_mut().zip(&mut self.insight.dials) {
             part.recent = dial.read();
-            if part.recent.calls > 0 {
+            part.faults += u64::from(part.recent.faults);
+            if part.recent.calls > 0 || part.recent.arrivals > 0 {
                 let pause_s = part.last_call_s.replace(now_s).map_or(0.0, |last_s| now_s - last_s);
                 part.pauses_s = [part.pauses_s[1], pause_s.min(LONGEST_PAUSE_S)];
             }
@@ -163,16 +185,27 @@ impl Figures {
     }
 
     /// Between operators, and once for each pair and reason. Joins that have missed nothing are left out.
-    pub(crate) fn drops(&self) -> Vec<Drops> {
-        let operator =
-            |label: &String| self.labels.iter().find(|(own, _)| own == label).map_or(label, |(_, name)| name).clone();
-        let mut all: Vec<Drops> = Vec::new();
-        for Drops { from, to, reason, count } in self.insight.drops.iter().map(|dial| &dial.drops) {
-            let (from, to) = (operator(from), operator(to));
-            match all.iter_mut().find(|known| (&known.from, &known.to, known.reason) == (&from, &to, *reason)) {
-                Some(known) => known.count += count,
-                None if *count == 0 && *reason == Reason::Unpaired => {}
-                None => all.push(Drops { from, to, reason: *reason, count: *count }),
+    pub(crate) fn drops(&self) -> Vec<Dropped<'_>> {
+        let operator = |label: &str| self.labels.iter().find(|(own, _)| own == label).map_or("", |(_, name)| name);
+        let dials = self.insight.drops.iter().map(|dial| &dial.drops);
+        let on_edges = dials.filter(|drops| drops.count > 0 || drops.reason != Reason::Unpaired).map(|drops| Dropped {
+            from: operator(&drops.from),
+            to: operator(&drops.to),
+            reason: drops.reason.name(),
+            count: drops.count,
+        });
+        let received = self.parts.iter().filter(|part| part.kind == Kind::Receive);
+        let on_links = received.map(|part| Dropped {
+            from: &part.operator,
+            to: &part.crossing,
+            reason: "lost",
+            count: part.faults,
+        });
+        let mut all: Vec<Dropped<'_>> = Vec::new();
+        for new in on_edges.chain(on_links) {
+            match all.iter_mut().find(|known| (known.from, known.to, known.reason) == (new.from, new.to, new.reason)) {
+                Some(known) => known.count += new.count,
+                None => all.push(new),
             }
         }
         all
@@ -195,7 +228,8 @@ impl Figures {
     pub(crate) fn json(&self) -> Value {
         let (drops, trouble) = (self.drops(), self.trouble());
         let operator = |operator: &Operator| {
-            let missed = drops.iter().filter(|drops| drops.to == operator.name && drops.reason != Reason::Skipped);
+            let missed =
+                drops.iter().filter(|drops| drops.to == operator.name && drops.reason != Reason::Skipped.name());
             let recent = (operator.recent_calls > 0.0).then_some((operator.recent_busy_s, operator.recent_calls));
             let (busy_s, calls) = recent.unwrap_or((operator.busy_s, operator.calls.max(1) as f64));
             object([
@@ -210,13 +244,8 @@ impl Figures {
                 ("faults", operator.faults.into()),
             ])
         };
-        let edge = |Drops { from, to, reason, count }: &Drops| {
-            object([
-                ("from", (&**from).into()),
-                ("to", (&**to).into()),
-                ("reason", reason.name().into()),
-                ("count", (*count).into()),
-            ])
+        let edge = |&Dropped { from, to, reason, count }: &Dropped<'_>| {
+            object([("from", from.into()), ("to", to.into()), ("reason", reason.into()), ("count", count.into())])
         };
         let lane = |(name, load): (&str, f64)| object([("name", name.into()), ("load", rounded(load))]);
         object([

@@ -5,6 +5,8 @@ use std::time::Duration;
 pub(crate) const CLIENTS: usize = 96;
 /// So that one machine cannot shut the others out. Tunnels all come from loopback, which has no such limit.
 pub(crate) const CLIENTS_PER_ADDRESS: usize = 48;
+/// The rest are kept for loopback.
+pub(crate) const REMOTE_CLIENTS: usize = 72;
 /// Of MJPEG. It leaves connections for the API.
 pub(crate) const VIEWERS: usize = 32;
 

@@ -55,7 +55,7 @@ pub(crate) fn page(name: &str, figures: &Figures, viewers: usize) -> String {
     }
     page.family("lenslet_drops_total", "Tuples that did not reach a reader.");
     for drops in figures.drops() {
-        page.sample(&[("from", &drops.from), ("to", &drops.to), ("reason", drops.reason.name())], drops.count as f64);
+        page.sample(&[("from", drops.from), ("to", drops.to), ("reason", drops.reason)], drops.count as f64);
     }
     page.family("lenslet_lane_load_ratio", "The share of a core that a lane used in the last second.");
     figures.lanes().into_iter().for_each(|(lane, load)| page.sample(&[("lane", lane)], load));

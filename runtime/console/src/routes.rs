@@ -151,14 +151,15 @@ impl Site {
             Response::error(404, &format!("there is no such stream on this box; {}", suggest(name, &names)))
         })?;
         let (view, kind) = (stream.payload.view, stream.payload.name);
-        let or_nothing =
-            |kind, bytes: Option<Vec<u8>>| bytes.map_or_else(Response::nothing, |bytes| Response::bytes(kind, bytes));
+        let or_nothing = |kind, bytes: Option<Arc<[u8]>>| {
+            bytes.map_or_else(Response::nothing, |bytes| Response::bytes(kind, &*bytes))
+        };
         match (form, view.picture.is_some(), view.json.is_some()) {
             (_, false, false) => {
                 Err(Response::error(404, &format!("the type `{kind}` cannot be shown; give it a `VIEW`")))
             }
             ("json", ..) => Ok(or_nothing("application/json", stream.json()?)),
-            ("jpg", true, _) => Ok(or_nothing("image/jpeg", self.streams.snapshot(stream)?.map(|jpeg| jpeg.to_vec()))),
+            ("jpg", true, _) => Ok(or_nothing("image/jpeg", self.streams.snapshot(stream)?)),
             ("mjpeg", true, _) => {
                 let rate = request.parameter("fps").map_or(Some(10.0), |text| text.parse::<f64>().ok());
                 let rate = rate.filter(|rate| (0.1..=30.0).contains(rate));

@@ -103,9 +103,15 @@ fn to_json(setting: &Setting) -> Value {
 
 /// Of an address only the scheme and the host are shown, as a secret can be in any other part.
 fn without_secrets(name: &str, text: &str) -> String {
-    let is_secret = ["password", "secret", "token", "key"].iter().any(|word| name.ends_with(word));
-    let Some((scheme, rest)) = text.split_once("://") else {
-        return if !text.is_empty() && (is_secret || text.contains('@')) { HIDDEN } else { text }.into();
+    let is_secret = ["password", "secret", "token", "key", "args", "headers"].iter().any(|word| name.ends_with(word));
+    let is_scheme = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'+');
+    let Some((scheme, rest)) = text.split_once("://").filter(|(scheme, _)| !is_secret && is_scheme(scheme)) else {
+        return if !text.is_empty() && (is_secret || text.contains('@') || text.contains("://")) {
+            HIDDEN
+        } else {
+            text
+        }
+        .into();
     };
     let end = |text: &str| text.find(['/', '?', '#']).unwrap_or(text.len());
     match rest.rsplit_once('@') {
@@ -146,6 +152,7 @@ fn no_secret_is_shown() {
         ("rtsp://admin:p/w@camera/main", "rtsp://***"),
         ("https://hooks.example/pw", "https://hooks.example/***"),
         ("admin:pw@camera", "***"),
+        ("-key pw -proxy http://hub", "***"),
     ] {
         assert_eq!(without_secrets("input", text), shown);
     }

@@ -2,9 +2,13 @@
 
 use std::path::PathBuf;
 
-use lenslet_core::{Binding, Blueprint, Control, Error};
+use lenslet_core::{Binding, Blueprint, Control, Error, Setting};
 
-use crate::{Mistake, apply_text, listing::changes, saving};
+use crate::{
+    Document, Mistake, apply_file, apply_text,
+    listing::{Change, changes},
+    saving,
+};
 
 /// Whatever changes values while the firmware runs goes through one of these.
 pub struct Live {
@@ -14,18 +18,19 @@ pub struct Live {
     control: Control,
     /// The operators that run on other boxes, each with its box.
     abroad: Vec<(String, String)>,
-    file: Option<PathBuf>,
+    files: Vec<PathBuf>,
 }
 
 impl Live {
-    /// For a run that `control` steers, which began with the values of `site`. They are saved to `file`.
+    /// For a run that `control` steers, which began with the values of `site`. `files` are laid over the
+    /// config in order, where they exist, and changes are saved to the last.
     pub fn new(
         [config, site]: [Blueprint; 2],
         control: Control,
         abroad: Vec<(String, String)>,
-        file: Option<PathBuf>,
+        files: Vec<PathBuf>,
     ) -> Self {
-        Self { config, saved: site.clone(), current: site, control, abroad, file }
+        Self { config, saved: site.clone(), current: site, control, abroad, files }
     }
 
     /// The values that the firmware was built with.
@@ -40,7 +45,7 @@ impl Live {
 
     /// Whether there is a file to save to.
     pub fn can_save(&self) -> bool {
-        self.file.is_some()
+        !self.files.is_empty()
     }
 
     /// The keys that have changed since they were read or saved.
@@ -54,6 +59,7 @@ impl Live {
         for &(path, text) in assignments {
             self.assign(&mut wanted, path, text).map_err(|error| error.at(path))?;
         }
+        self.keep_private(&wanted)?;
         self.move_to(wanted);
         Ok(())
     }
@@ -71,28 +77,54 @@ impl Live {
         }
     }
 
+    /// A privacy mask is drawn on the frame, so moving the picture beneath it would show what it hides.
+    fn keep_private(&self, wanted: &Blueprint) -> Result<(), Error> {
+        let is_masked = |operator: &str| match [&self.current, wanted].map(|values| values.get(operator, "privacy")) {
+            [Ok(Setting::Figures(old)), Ok(Setting::Figures(new))] => !old.is_empty() && old == new,
+            _ => false,
+        };
+        let moves = |change: &Change| matches!(&*change.key, "crop" | "rotate" | "flip") && is_masked(&change.operator);
+        changes(&self.current, wanted).into_iter().find(moves).map_or(Ok(()), |Change { operator, key, .. }| {
+            let remedy = "remove the masks first, or move them in the same change";
+            Err(Error::input(format!(
+                "`{operator}.{key}` would move the picture from under its privacy masks; {remedy}"
+            )))
+        })
+    }
+
     /// Undoes the changes that are not saved.
     pub fn revert(&mut self) {
         self.move_to(self.saved.clone());
     }
 
     /// Takes the values of `site`, which has been read again. Returns the keys that wait for the next start.
-    pub fn reload(&mut self, site: Blueprint) -> Vec<String> {
-        self.saved = site.clone();
-        self.move_to(site)
+    pub fn reload(&mut self, mut site: Blueprint) -> Vec<String> {
+        let postponed = self.control.apply(&site);
+        for Change { operator, key, setting } in changes(&site, &self.current) {
+            if site.spec(&operator, &key).is_ok_and(|spec| spec.binding != Binding::Live) {
+                drop(site.set(&operator, &key, &setting, Binding::Start));
+            }
+        }
+        (self.saved, self.current) = (site.clone(), site);
+        postponed
     }
 
     /// Writes the unsaved changes into the file, and leaves the rest of it as it is.
     pub fn save(&mut self) -> Result<(), Error> {
-        let file = self.file.as_ref();
-        let file = file.ok_or_else(|| Error::input("there is no file to save to; start with --settings or --state"))?;
-        saving::save(file, &self.config, &changes(&self.saved, &self.current))?;
+        let Some((file, beneath)) = self.files.split_last() else {
+            return Err(Error::input("there is no file to save to; start with --settings or --state"));
+        };
+        let mut base = self.config.clone();
+        for earlier in beneath.iter().filter(|earlier| earlier.exists()) {
+            apply_file(&mut base, &Document::read(earlier)?)?;
+        }
+        saving::save(file, &base, &changes(&self.saved, &self.current))?;
         self.saved = self.current.clone();
         Ok(())
     }
 
-    fn move_to(&mut self, wanted: Blueprint) -> Vec<String> {
+    fn move_to(&mut self, wanted: Blueprint) {
         self.current = wanted;
-        self.control.apply(&self.current)
+        self.control.apply(&self.current);
     }
 }

@@ -25,9 +25,9 @@ pub(super) fn apply(config: &Blueprint, flags: &Flags) -> Result<Blueprint, Erro
     Ok(blueprint)
 }
 
-/// The file that changes are saved to.
-pub(super) fn file(flags: &Flags) -> Option<PathBuf> {
-    flags.settings.clone().or_else(|| kept(flags))
+/// The settings files, in order.
+pub(super) fn files(flags: &Flags) -> Vec<PathBuf> {
+    kept(flags).into_iter().chain(flags.settings.clone()).collect()
 }
 
 fn kept(flags: &Flags) -> Option<PathBuf> {

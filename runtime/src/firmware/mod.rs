@@ -67,7 +67,7 @@ fn run_with(graph: Graph, deployment: &mut dyn Deployment, flags: &Flags) -> Res
     let stats = flags.stats.as_deref().map(StatsFile::create).transpose()?;
     let (signals, platform) = (Signals::catch(&run.stop)?, Arc::new(Host) as Arc<dyn Platform>);
     let Started { lanes, control, progress, insight, .. } = deployment.start(&plan, &run, cpus.count(), &platform)?;
-    let live = remote::share(Live::new([config, site], control, abroad(&plan), layers::file(flags)));
+    let live = remote::share(Live::new([config, site], control, abroad(&plan), layers::files(flags)));
     let console = listen.serve(&plan, insight, live.clone(), flags)?;
     announce(&progress, flags);
 

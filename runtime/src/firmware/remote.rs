@@ -13,14 +13,12 @@ pub(super) fn share(live: Live) -> Arc<Mutex<Live>> {
 }
 
 /// Changes the live value `OPERATOR.KEY` as `--set` would. It is not saved.
-#[allow(dead_code)]
 pub(crate) fn set(key: &str, toml_value: &str) -> Result<(), Error> {
     let live = lock(&LIVE).clone().ok_or_else(|| Error::failed("the firmware is still starting; try again"))?;
     lock(&live).change(&[(key, toml_value)])
 }
 
 /// The value `OPERATOR.KEY` as TOML, once the firmware has started.
-#[allow(dead_code)]
 pub(crate) fn get(key: &str) -> Option<String> {
     let (live, (operator, key)) = (lock(&LIVE).clone()?, key.split_once('.')?);
     lock(&live).current().get(operator, key).ok().map(|setting| setting.to_string())

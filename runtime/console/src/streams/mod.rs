@@ -6,7 +6,7 @@ mod studio;
 use std::{
     sync::{
         Arc, Mutex, MutexGuard, TryLockError,
-        atomic::{AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
     thread,
     time::{Duration, Instant},
@@ -20,6 +20,11 @@ use crate::{graph::stream_name, limits, lock};
 /// A lane rings no bell for a probe, so it is looked at this often, and less often as the wait grows.
 const POLL: Duration = Duration::from_millis(2);
 
+/// An answer, and when its tuple was seen.
+type Taken = (Instant, Arc<[u8]>);
+type Take<'a> = dyn Fn(&mut Probe, &mut dyn FnMut() -> bool) -> Result<Option<Taken>, Error> + 'a;
+type Last = Mutex<Option<Taken>>;
+
 pub(crate) struct Streams {
     all: Vec<Arc<Stream>>,
     studios: Arc<Studios>,
@@ -32,8 +37,10 @@ pub(crate) struct Stream {
     /// Whether it is a picture that is drawn for people.
     pub(crate) is_drawn: bool,
     probe: Mutex<Probe>,
-    /// The last JPEG, and when it was asked for.
-    picture: Mutex<Option<(Instant, Arc<[u8]>)>>,
+    picture: Last,
+    json: Last,
+    /// Whether the last wait for a picture was in vain.
+    is_silent: AtomicBool,
 }
 
 /// One of the limited number of clients that read MJPEG.
@@ -57,7 +64,8 @@ impl Streams {
             let name = stream_name(&writer.operator, rejected);
             if all.iter().all(|known| known.name != name) {
                 let (payload, is_drawn) = (probe.payload, writer.function().about.only_draws);
-                all.push(Arc::new(Stream { name, payload, is_drawn, probe: probe.into(), picture: None.into() }));
+                let (picture, json, is_silent) = Default::default();
+                all.push(Arc::new(Stream { name, payload, is_drawn, probe: probe.into(), picture, json, is_silent }));
             }
         }
         Self { all, studios: Arc::default(), viewers: Arc::default() }
@@ -94,8 +102,8 @@ impl Streams {
             let now = Instant::now();
             due = now.max(due + period);
             // Another viewer's picture will do, if it is fresh enough and this one has not had it.
-            let (asked, jpeg) = stream.picture(&studios, seen.max(now.checked_sub(period).unwrap_or(now))).ok()??;
-            seen = asked + Duration::from_nanos(1);
+            let (taken, jpeg) = stream.picture(&studios, seen.max(now.checked_sub(period).unwrap_or(now))).ok()??;
+            seen = taken + Duration::from_nanos(1);
             Some(jpeg)
         })
     }
@@ -103,28 +111,35 @@ impl Streams {
     /// Gives back the memory of what nobody has looked at lately.
     pub(crate) fn tidy(&self) {
         self.studios.tidy();
-        for mut picture in self.all().filter_map(|stream| stream.picture.try_lock().ok()) {
-            picture.take_if(|(asked, _)| asked.elapsed() > limits::IDLE_TIME);
+        for last in self.all().flat_map(|stream| [&stream.picture, &stream.json]) {
+            lock(last).take_if(|(taken, _)| taken.elapsed() > limits::IDLE_TIME);
         }
     }
 }
 
 impl Stream {
     /// The answer of `GET /streams/NAME.json`, or `None` if no tuple comes.
-    pub(crate) fn json(&self) -> Result<Option<Vec<u8>>, Error> {
-        let mut wait = waiting();
-        let Some(mut probe) = claim(&self.probe, &mut wait) else { return Ok(None) };
-        looks::json(&mut probe, &self.name, &mut wait)
+    pub(crate) fn json(&self) -> Result<Option<Arc<[u8]>>, Error> {
+        let taken = self.shared(&self.json, Instant::now(), &|probe, wait| {
+            Ok(looks::json(probe, &self.name, wait)?.map(|json| (Instant::now(), json.into())))
+        });
+        Ok(taken?.map(|(_, json)| json))
     }
 
-    /// A picture that was asked for at `since` or later.
-    fn picture(&self, studios: &Studios, since: Instant) -> Result<Option<(Instant, Arc<[u8]>)>, Error> {
-        let (mut wait, fresh) = (waiting(), || lock(&self.picture).clone().filter(|(asked, _)| *asked >= since));
+    fn picture(&self, studios: &Studios, since: Instant) -> Result<Option<Taken>, Error> {
+        self.shared(&self.picture, since, &|probe, wait| {
+            let Some(mut studio) = studios.claim(self.is_silent.load(Relaxed), wait) else { return Ok(None) };
+            studio.take(probe, wait).inspect(|taken| self.is_silent.store(taken.is_none(), Relaxed))
+        })
+    }
+
+    /// An answer for a tuple that was seen at `since` or later: another client's, or else what `take` gives.
+    fn shared(&self, last: &Last, since: Instant, take: &Take<'_>) -> Result<Option<Taken>, Error> {
+        let (mut wait, fresh) = (waiting(), || lock(last).clone().filter(|(seen, _)| *seen >= since));
         let probe = claim(&self.probe, &mut || fresh().is_none() && wait());
         let (None, Some(mut probe)) = (fresh(), probe) else { return Ok(fresh()) };
-        let (Some(mut studio), asked) = (studios.claim(&mut wait), Instant::now()) else { return Ok(None) };
-        let taken = studio.take(&mut probe, &mut wait)?.map(|jpeg| (asked, jpeg));
-        taken.iter().for_each(|taken| *lock(&self.picture) = Some(taken.clone()));
+        let taken = take(&mut probe, &mut wait)?;
+        taken.iter().for_each(|taken| *lock(last) = Some(taken.clone()));
         Ok(taken)
     }
 }

@@ -1,7 +1,7 @@
 //! The memory in which a picture is taken and encoded. There are only a few, which all streams share.
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard},
+    sync::{Mutex, MutexGuard},
     time::Instant,
 };
 
@@ -9,7 +9,7 @@ use lenslet_core::{Error, Payload, Probe, Shape};
 use lenslet_media::write::JpegEncoder;
 use lenslet_operators::{payload::Frame, snapshot::Snapshot};
 
-use super::looks;
+use super::{Taken, looks};
 use crate::limits;
 
 const QUALITY: u8 = 80;
@@ -28,10 +28,11 @@ pub(super) struct Studio {
 }
 
 impl Studios {
-    /// The first that is free, so that one stream needs the memory of only one.
-    pub(super) fn claim(&self, wait: &mut dyn FnMut() -> bool) -> Option<MutexGuard<'_, Studio>> {
+    /// The first that is free, so that one stream needs the memory of only one. Streams that are silent hold theirs
+    /// for long, so one is kept from them.
+    pub(super) fn claim(&self, is_silent: bool, wait: &mut dyn FnMut() -> bool) -> Option<MutexGuard<'_, Studio>> {
         loop {
-            let free = self.0.iter().find_map(|studio| studio.try_lock().ok());
+            let free = self.0.iter().skip(is_silent.into()).find_map(|studio| studio.try_lock().ok());
             if free.is_some() || !wait() {
                 return free;
             }
@@ -49,14 +50,10 @@ impl Studios {
 
 impl Studio {
     /// The next tuple as a JPEG, if one comes.
-    pub(super) fn take(
-        &mut self,
-        probe: &mut Probe,
-        wait: &mut dyn FnMut() -> bool,
-    ) -> Result<Option<Arc<[u8]>>, Error> {
+    pub(super) fn take(&mut self, probe: &mut Probe, wait: &mut dyn FnMut() -> bool) -> Result<Option<Taken>, Error> {
         self.used = Some(Instant::now());
         let seen = looks::picture(probe, &mut self.snapshot, wait);
-        let size = self.snapshot.size();
+        let (size, now) = (self.snapshot.size(), Instant::now());
         if seen.is_none() || size.area() == 0 {
             return Ok(None);
         }
@@ -66,6 +63,6 @@ impl Studio {
         self.snapshot.paint(frame);
         self.jpeg.clear();
         self.encoder.encode(frame, QUALITY, &mut self.jpeg)?;
-        Ok(Some(self.jpeg[..].into()))
+        Ok(Some((now, self.jpeg[..].into())))
     }
 }

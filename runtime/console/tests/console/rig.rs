@@ -32,7 +32,14 @@ pub(crate) struct Ticks;
 
 impl Source for Ticks {
     type Output = u64;
-    const ABOUT: About = About::new("ticks", "").values(&[FLOWS.spec(), ADDRESS.spec()]).blocks();
+    const ABOUT: About = About::new("ticks", "")
+        .values(&[
+            FLOWS.spec(),
+            ADDRESS.spec(),
+            Value::polygons("privacy", "").spec(),
+            Value::rectangle("crop", "").spec(),
+        ])
+        .blocks();
 
     fn needs(_: &Values) -> Needs {
         Needs::default()
@@ -126,16 +133,16 @@ pub(crate) struct Running {
 }
 
 pub(crate) fn run(graph: Graph) -> Running {
-    run_with(graph, None, None)
+    run_with(graph, None, &[])
 }
 
-pub(crate) fn run_with(graph: Graph, token: Option<&str>, settings: Option<PathBuf>) -> Running {
+pub(crate) fn run_with(graph: Graph, token: Option<&str>, settings: &[PathBuf]) -> Running {
     let (config, mut run) = (Blueprint::try_from(graph).unwrap(), Run::default());
     run.watched = Watched::IfLive;
     let (plan, platform) = (Plan::new(config.clone(), 2).unwrap(), Arc::new(Host) as Arc<dyn Platform>);
     let Started { lanes, control, insight, .. } = start(&plan, &run, 2, &platform).unwrap();
     lanes.into_iter().for_each(|lane| drop(thread::spawn(|| lane.run())));
-    let live = Arc::new(Mutex::new(Live::new([config.clone(), config], control, Vec::new(), settings)));
+    let live = Arc::new(Mutex::new(Live::new([config.clone(), config], control, Vec::new(), settings.into())));
     let console = Console::bind(([127, 0, 0, 1], 0).into(), Access::new(token, &[]).unwrap()).unwrap();
     let address = console.address();
     console.serve(Subject { name: "test", plan: &plan, insight: insight.unwrap(), live, out: None }).unwrap();

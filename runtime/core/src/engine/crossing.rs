@@ -72,10 +72,10 @@ impl Importer {
         let arrival = self.end.receive(&mut self.waybill, output)?;
         match arrival {
             Arrival::Tuple | Arrival::NoResult => {
-                meter.faults = meter.faults.saturating_add(self.waybill.missed);
+                meter.count_arrival(self.waybill.missed);
                 self.take_waybill()?;
             }
-            Arrival::Lost(tuples) => meter.faults = meter.faults.saturating_add(tuples),
+            Arrival::Lost(tuples) => meter.count_faults(tuples),
             Arrival::NotYet | Arrival::End => {}
         }
         if arrival == Arrival::Tuple {

@@ -26,13 +26,13 @@ pub struct Insight {
 
 #[derive(Default)]
 pub(super) struct Needles {
-    counts: [AtomicU32; 5],
+    counts: [AtomicU32; 6],
     p99_us: AtomicU32,
 }
 
 impl Needles {
-    pub(super) fn set(&self, [calls, timed, busy_ns, overflows, faults]: [u64; 5]) {
-        let counts = [calls, timed, busy_ns / BUSY_UNIT_NS, overflows, faults];
+    pub(super) fn set(&self, [calls, timed, busy_ns, overflows, faults, arrivals]: [u64; 6]) {
+        let counts = [calls, timed, busy_ns / BUSY_UNIT_NS, overflows, faults, arrivals];
         self.counts.iter().zip(counts).for_each(|(needle, count)| needle.store(count as u32, Relaxed));
     }
 
@@ -48,7 +48,7 @@ pub struct Dial {
     /// Where it runs.
     pub place: Place,
     needles: Arc<Needles>,
-    last: [u32; 5],
+    last: [u32; 6],
 }
 
 /// What a node did since its dial was last read.
@@ -62,23 +62,32 @@ pub struct DialReading {
     pub overflows: u32,
     /// Likewise.
     pub faults: u32,
+    /// Of tuples from another box, with a result or without.
+    pub arrivals: u32,
     /// Of its calls since the start.
     pub p99_us: f32,
 }
 
 impl Dial {
     pub(super) fn new(node: usize, place: Place, needles: Arc<Needles>) -> Self {
-        Self { node, place, needles, last: [0; 5] }
+        Self { node, place, needles, last: [0; 6] }
     }
 
     /// Call it at least once a minute.
     pub fn read(&mut self) -> DialReading {
-        let [calls, timed, busy, overflows, faults] = core::array::from_fn(|index| {
+        let [calls, timed, busy, overflows, faults, arrivals] = core::array::from_fn(|index| {
             let now = self.needles.counts[index].load(Relaxed);
             now.wrapping_sub(core::mem::replace(&mut self.last[index], now))
         });
         let busy_ns = f64::from(busy) * BUSY_UNIT_NS as f64 * (f64::from(calls) / f64::from(timed.max(1))).max(1.0);
-        DialReading { calls, busy_ns, overflows, faults, p99_us: f32::from_bits(self.needles.p99_us.load(Relaxed)) }
+        DialReading {
+            calls,
+            busy_ns,
+            overflows,
+            faults,
+            arrivals,
+            p99_us: f32::from_bits(self.needles.p99_us.load(Relaxed)),
+        }
     }
 }
 

@@ -35,6 +35,7 @@ pub(super) struct Meter {
     /// The calls that were timed, and their sum.
     timed: u64,
     busy_ns: u64,
+    arrivals: u64,
     pub(super) needles: Arc<Needles>,
 }
 
@@ -56,6 +57,7 @@ impl Meter {
             gauge_due_ns: 0,
             timed: 0,
             busy_ns: 0,
+            arrivals: 0,
             needles: Arc::default(),
         }
     }
@@ -91,13 +93,28 @@ impl Meter {
     pub(super) fn stamp(&mut self, mark: &mut Mark, platform: &dyn Platform) {
         mark.sent_ns = platform.now_ns().max(1);
         self.latency.record(mark.sent_ns.saturating_sub(mark.captured_ns));
-        self.needles.set([self.count, self.timed, self.busy_ns, self.overflows, self.faults]);
+        self.show();
         if mark.sent_ns >= self.gauge_due_ns {
             self.gauge_due_ns = mark.sent_ns + GAUGE_INTERVAL_NS;
             let figures = self.figures();
             self.needles.set_p99(figures.1[0].p99);
             self.gauge.put(figures);
         }
+    }
+
+    pub(super) fn count_faults(&mut self, faults: u64) {
+        self.faults = self.faults.saturating_add(faults);
+        self.show();
+    }
+
+    /// Of a tuple from another box, with a result or without, after so many that were `missed`.
+    pub(super) fn count_arrival(&mut self, missed: u64) {
+        self.arrivals += 1;
+        self.count_faults(missed);
+    }
+
+    fn show(&self) {
+        self.needles.set([self.count, self.timed, self.busy_ns, self.overflows, self.faults, self.arrivals]);
     }
 
     #[cold]

@@ -110,13 +110,15 @@ impl Feed {
                 self.mark.time_ns = self.mark.time_ns.max(time_ns);
             }
             Reading::Lost(tuples) => {
-                meter.faults += u64::from(tuples);
+                meter.count_faults(tuples.into());
                 return Ok(Fetched::Nothing);
             }
             Reading::NotYet => return Ok(Fetched::Nothing),
             Reading::End => return Ok(Fetched::End),
         }
 
+        // A change that came during the wait, such as a privacy mask, must not miss this tuple.
+        self.mark.generation = self.generation.load(Ordering::Acquire);
         if !is_steered {
             self.take_commands();
         }

@@ -191,7 +191,9 @@ impl Stage {
             }
             Body::Sink(writer) => {
                 if let Some(written) = self.own.call(mark, around, |cx, _, _| writer.sink.write(cx, inputs)) {
-                    self.own.meter.faults += u64::from(written.is_err());
+                    if written.is_err() {
+                        self.own.meter.count_faults(1);
+                    }
                     writer.survive(written, &self.own.name)?;
                 }
             }
