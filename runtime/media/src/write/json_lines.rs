@@ -1,13 +1,26 @@
 //! Results as JSON Lines.
 
-use std::{io::Write, marker::PhantomData};
+use std::{io::Write, marker::PhantomData, path::PathBuf};
 
-use lenslet_core::{About, Context, Error, Header, Needs, Payload, Setup, Shape, Sink, Value, Values};
+use lenslet_core::{About, Binding, Context, Error, Header, Needs, Payload, Setup, Shape, Sink, Value, Values};
 use serde::Serialize;
 
-use super::disk::{Appender, destination};
+use super::{
+    disk::{Appender, destination},
+    rolling::Rolling,
+};
 
 const FILE: Value<String> = Value::text("file", "", "Its name in the output folder; OPERATOR.jsonl if empty");
+const EARLIER: Value<String> = Value::choice(
+    "earlier",
+    &["auto", "keep", "replace"],
+    "What becomes of earlier runs' lines; `auto` keeps them behind a live source, if the run has --state",
+)
+.binding(Binding::Start);
+const MAX_MB: Value<f32> =
+    Value::number("max_mb", 1000.0, [0.01, 1e7], "Lines that are kept take at most this; the oldest are deleted")
+        .unit("MB")
+        .binding(Binding::Start);
 
 /// Room for a line, which grows only if a line is longer.
 const LINE_BYTES: usize = 16 << 10;
@@ -18,15 +31,21 @@ const ITEM_BYTES: usize = 128;
 ///
 /// A payload that is not a map goes under its [`Payload::NAME`]. Each line reaches the file whole, and at once.
 pub struct JsonLines<T> {
-    file: Appender,
+    file: Output,
     line: Vec<u8>,
     payload: PhantomData<fn(&T)>,
 }
 
+enum Output {
+    Fresh(Appender),
+    Kept(Rolling),
+}
+
 impl<T: Payload + Serialize> Sink for JsonLines<T> {
     type Input<'a> = &'a T;
-    const ABOUT: About =
-        About::new("json_lines", "Writes a line of JSON for each result").values(&[FILE.spec()]).blocks();
+    const ABOUT: About = About::new("json_lines", "Writes a line of JSON for each result")
+        .values(&[FILE.spec(), EARLIER.spec(), MAX_MB.spec()])
+        .blocks();
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
         Needs::default().state(LINE_BYTES.max(inputs[0].items.max(1) * inputs[0].length.max(1) * ITEM_BYTES))
@@ -34,13 +53,35 @@ impl<T: Payload + Serialize> Sink for JsonLines<T> {
 
     fn open(setup: &Setup<'_>) -> Result<Option<Self>, Error> {
         let Some(path) = destination(setup, &FILE, ".jsonl") else { return Ok(None) };
-        Ok(Some(Self { file: Appender::create(&path)?, line: Vec::with_capacity(LINE_BYTES), payload: PhantomData }))
+        Ok(Some(Self { file: Output::open(path, setup)?, line: Vec::with_capacity(LINE_BYTES), payload: PhantomData }))
     }
 
     fn write(&mut self, cx: &mut Context<'_>, input: &T) -> Result<(), Error> {
         compose(&mut self.line, cx.header(), input)
             .map_err(|error| Error::failed(format!("cannot write the {} as JSON: {error}", T::NAME)))?;
-        self.file.append(&self.line)
+        match &mut self.file {
+            Output::Fresh(file) => file.append(&self.line),
+            Output::Kept(file) => file.append(&self.line),
+        }
+    }
+
+    fn close(&mut self) -> Result<(), Error> {
+        if let Output::Kept(file) = &self.file { file.sync() } else { Ok(()) }
+    }
+}
+
+impl Output {
+    fn open(path: PathBuf, setup: &Setup<'_>) -> Result<Self, Error> {
+        let is_a_box = !setup.recorded && setup.run.state.is_some() && !setup.run.lockstep;
+        let keeps = match setup.values.get(&EARLIER) {
+            "auto" => is_a_box,
+            chosen => chosen == "keep",
+        };
+        // A pipe or a device has nothing to keep.
+        match keeps && !path.metadata().is_ok_and(|file| !file.is_file()) {
+            true => Rolling::resume(path, (f64::from(setup.values.get(&MAX_MB)) * 1e6) as u64).map(Self::Kept),
+            false => Appender::create(&path).map(Self::Fresh),
+        }
     }
 }
 

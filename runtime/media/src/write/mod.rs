@@ -7,6 +7,7 @@ mod news;
 mod picture;
 mod pictures;
 pub mod records;
+mod rolling;
 mod stdout;
 mod video;
 

@@ -69,3 +69,13 @@ fn a_write_that_fails_halfway_leaves_whole_lines() {
     let counts = text.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["count"].clone());
     assert!(counts.eq([0, 2]));
 }
+
+#[test]
+fn earlier_lines_are_kept_on_request() {
+    let folder = Folder::new();
+    let lines_after = |earlier: &str| {
+        Writing::<JsonLines<u64>>::to(&folder, &[("earlier", earlier.into())]).write(0, 0, &7).unwrap();
+        fs::read_to_string(folder.path("result.jsonl")).unwrap().lines().count()
+    };
+    assert_eq!(["keep", "keep", "replace", "keep", "auto"].map(lines_after), [1, 2, 1, 2, 1]);
+}
