@@ -4,13 +4,13 @@
 //! after the first build an edit recompiles only the wiring.
 
 mod devices;
+mod linking;
 mod manifest;
 mod package;
 
 use std::{
     env, fs, io,
     path::{self, Path, PathBuf},
-    process::Command,
 };
 
 use anyhow::{Context, Result};
@@ -54,7 +54,7 @@ pub fn build_source(name: &str, origin: &Path, main: &str, board: &Board, option
     package
         .write(main, &manifest::of_firmware(main, cameras, project), project)
         .context("cannot write the firmware's package")?;
-    compile(package, board, options)
+    compile(package, board, options, project.is_some() || manifest::clients(main).next().is_some())
 }
 
 /// Builds the `main` of the crate in `boards/NAME` as a static program, and returns its path inside the build folder.
@@ -63,10 +63,10 @@ pub fn build_servant(name: &str, board: &Board) -> Result<PathBuf> {
     let main = format!("fn main() -> std::process::ExitCode {{\n    lenslet_{name}::main()\n}}\n");
     let package = Package::new(&home()?, "box", name, &board.name);
     package.write(&main, &manifest::of_servant(name), None).context("cannot write a package")?;
-    compile(package, &Board { dynamic: false, ..board.clone() }, Options { cameras: false, must_be_static: true })
+    compile(package, &Board { dynamic: false, ..board.clone() }, Options { cameras: false, must_be_static: true }, true)
 }
 
-fn compile(package: Package, board: &Board, options: Options) -> Result<PathBuf> {
+fn compile(package: Package, board: &Board, options: Options, may_unwind: bool) -> Result<PathBuf> {
     let host = toolchain::host()?;
     let target = board.target.as_ref().unwrap_or(&host);
     toolchain::check(board, target)?;
@@ -87,19 +87,12 @@ fn compile(package: Package, board: &Board, options: Options) -> Result<PathBuf>
     let mut cargo = toolchain::cargo("rustc", target)?;
     cargo.arg("--release").arg("--manifest-path").arg(package.manifest()).arg("--target-dir").arg(&builds);
     // A dynamic program meets the box's libc, whose age is unknown. A static one for ARM has no relocations to pack.
-    if *target == host && !board.dynamic && libc_reads_packed_relocations() {
-        cargo.args(["--", "-Clink-arg=-Wl,-z,pack-relative-relocs"]);
+    if *target == host && !board.dynamic {
+        cargo.arg("--").args(linking::arguments(&home()?.join("discard.ld"), may_unwind)?);
     }
     // Standard output may be the firmware's stream.
     process::run(cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).stdout(io::stderr()))?;
     Ok(builds.join(target).join("release").join(package.name))
-}
-
-/// They save about 150 kB, but a program that has them crashes at start with a glibc before 2.36.
-fn libc_reads_packed_relocations() -> bool {
-    let version = process::answer(Command::new("getconf").arg("GNU_LIBC_VERSION")).unwrap_or_default();
-    let minor = version.strip_prefix("glibc 2.").and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
-    minor.is_some_and(|minor| minor >= 36)
 }
 
 /// Where firmware is built.
