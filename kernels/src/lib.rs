@@ -24,6 +24,7 @@ pub mod components;
 pub mod contours;
 pub mod convert;
 pub mod edges;
+pub mod faces;
 pub mod flow;
 pub mod foreground;
 pub mod raster;

@@ -5,6 +5,7 @@ mod clustering;
 mod components;
 mod convert;
 mod edges;
+mod faces;
 mod flow;
 mod foreground;
 mod raster;
@@ -23,6 +24,7 @@ pub(crate) const FAMILIES: &[Family] = &[
     ("edges", edges::cases),
     ("foreground", foreground::cases),
     ("components", components::cases),
+    ("faces", faces::cases),
     ("stereo", stereo::cases),
     ("flow", flow::cases),
     ("raster", raster::cases),
