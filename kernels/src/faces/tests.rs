@@ -32,7 +32,7 @@ fn feature(noise: &mut Noise, window: Size, tilted: bool) -> Feature {
     Feature { rectangles, weights: [[-1.0, 1.0, 0.0], [-3.0, 1.5, 1.5]][below(noise, 2)], tilted }
 }
 
-/// Stages that each pass about half of all windows.
+/// Stages that each pass most of all windows.
 fn stages(noise: &mut Noise, window: Size, most_splits: usize, tilts: bool) -> Vec<Stage> {
     let signed = |noise: &mut Noise| f32::from(noise.byte()) / 128.0 - 1.0;
     let tree = |noise: &mut Noise| {
@@ -47,7 +47,7 @@ fn stages(noise: &mut Noise, window: Size, most_splits: usize, tilts: bool) -> V
             Split { feature: feature(noise, window, tilted), threshold: signed(noise) / 50.0, branches }
         }))
     };
-    Vec::from_iter((0..5).map(|index| Stage { trees: (0..2 + index).map(|_| tree(noise)).collect(), threshold: 0.0 }))
+    Vec::from_iter((0..5).map(|index| Stage { trees: (0..2 + index).map(|_| tree(noise)).collect(), threshold: -0.6 }))
 }
 
 proptest! {
@@ -55,9 +55,10 @@ proptest! {
 
     #[test]
     fn every_level_matches_the_reference(
-        size in prop_oneof![sizes(90, 30), sizes(24, 170)],
+        size in prop_oneof![1 => sizes(20, 20), 5 => prop_oneof![(30..90usize, 14..30usize), (14..24usize, 70..170usize)]
+            .prop_map(|(width, height)| Size::new(width, height))],
         window in (3..12usize, 3..12usize),
-        (scale, neighbours) in (1.2..2.2, prop_oneof![Just(0), 1..4usize]),
+        (scale, neighbours) in (1.2..2.2, prop_oneof![2 => Just(0), 1 => 1..3usize]),
         (most_splits, tilts, seed) in (prop_oneof![Just(1), 2..6usize], any::<bool>(), any::<u64>()),
     ) {
         let (mut noise, window) = (Noise(seed), Size::new(window.0, window.1));
@@ -71,17 +72,17 @@ proptest! {
     }
 }
 
-/// A stump that wants the middle of a window of 12 to be brighter than the rest.
+/// A stump that wants the middle of a window of 12 to be brighter than the rest within its rim.
 fn spot(threshold: f32) -> Stage {
-    let rectangles = [[0, 0, 12, 12], [3, 3, 6, 6], [0; 4]];
-    let feature = Feature { rectangles, weights: [-1.0, 4.0, 0.0], tilted: false };
+    let rectangles = [[1, 1, 10, 10], [3, 3, 6, 6], [0; 4]];
+    let feature = Feature { rectangles, weights: [-1.0, 100.0 / 36.0, 0.0], tilted: false };
     let branches = [Branch::Leaf(-1.0), Branch::Leaf(1.0)];
     Stage { trees: vec![vec![Split { feature, threshold, branches }]], threshold: 0.0 }
 }
 
 #[test]
 fn squares_are_found_once_each_within_the_sizes_asked_for() {
-    let cascade = Cascade::new(Size::new(12, 12), &[spot(0.5), spot(1.7)]).unwrap();
+    let cascade = Cascade::new(Size::new(12, 12), &[spot(0.5), spot(1.0)]).unwrap();
     let is_in =
         |x: usize, y: usize, corner: usize, side: usize| [x, y].iter().all(|at| (corner..corner + side).contains(at));
     let picture =
@@ -93,7 +94,7 @@ fn squares_are_found_once_each_within_the_sizes_asked_for() {
         )
     };
     assert_eq!(middles(0, 500), [[100, 100], [28, 28]]);
-    assert_eq!((middles(50, 500), middles(0, 36)), (vec![[100, 100]], vec![[28, 28]]));
+    assert_eq!((middles(50, 500), middles(0, 50)), (vec![[100, 100]], vec![[28, 28]]));
     assert!(middles(400, 500).is_empty() && middles(0, 11).is_empty() && middles(80, 30).is_empty());
 
     let one_size = Search { min_width: 77, max_width: 77, neighbours: 0, ..ALL };
