@@ -41,4 +41,5 @@ types! {
     BandF32 = raster::Band<f32>;
     Motion = payload::Motion;
     MotionEvent = payload::MotionEvent;
+    Faces = List<payload::Face>;
 }

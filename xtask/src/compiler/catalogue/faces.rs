@@ -1,7 +1,16 @@
 //! The functions for faces.
 
-use super::Entry;
+use lenslet::{
+    operators::*,
+    payload::{Face, List},
+};
+
+use super::{Entry, Function};
 
 pub(super) fn entries() -> Vec<Entry> {
-    Vec::new()
+    let mut entries =
+        vec![entry!(reduce DetectFaces), entry!(reduce RecogniseFaces), entry!(map BlurFaces), entry!(map DrawFaces)];
+    entries.extend(each!(sink JsonLines: List<Face>));
+    entries.extend(each!(map Count: Face));
+    entries
 }

@@ -45,7 +45,8 @@ static BUILT_IN: LazyLock<Vec<Traveller>> = LazyLock::new(|| {
         BandU16,
         BandF32,
         Motion,
-        MotionEvent
+        MotionEvent,
+        Faces
     )
 });
 
