@@ -19,6 +19,11 @@ pub(crate) trait Deployment {
         lenslet_core::start(plan, run, cores, platform)
     }
 
+    /// The name of each stream that comes from another node, and how many tuples it has brought.
+    fn arrivals(&self) -> Vec<(String, u32)> {
+        Vec::new()
+    }
+
     /// If statistics are to be written, it adds what it knows to them and to the `report`.
     fn conclude(&mut self, _plan: &Plan, _report: &mut Report, _stats: Option<&mut Value>) {}
 }

@@ -12,6 +12,8 @@ use std::{
 use lenslet_boards::host::Supervisor;
 use lenslet_core::Progress;
 
+use super::Deployment;
+
 const INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct Heartbeat {
@@ -28,12 +30,13 @@ impl Heartbeat {
         Some(Self { supervisor, last: Instant::now() })
     }
 
-    pub(super) fn tick(&mut self, sources: &[Arc<Progress>]) {
+    pub(super) fn tick(&mut self, sources: &[Arc<Progress>], deployment: &dyn Deployment) {
         if self.last.elapsed() < INTERVAL {
             return;
         }
         self.last = Instant::now();
-        let counts: Vec<_> = sources.iter().map(|source| format!("{}:{}", source.name, source.given())).collect();
+        let own = sources.iter().map(|source| (source.name.clone(), source.given()));
+        let counts: Vec<_> = own.chain(deployment.arrivals()).map(|(name, count)| format!("{name}:{count}")).collect();
         let counts = counts.join(",");
         self.supervisor.tell(&format!("WATCHDOG=1\nSTATUS=frames from {counts}\nX_LENSLET_FRAMES={counts}\n"));
     }

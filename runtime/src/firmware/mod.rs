@@ -79,7 +79,7 @@ fn run_with(graph: Graph, deployment: &mut dyn Deployment, flags: &Flags) -> Res
         if signals.ask_to_reload() {
             reload(&mut remote::lock(&live), flags);
         }
-        heartbeat.iter_mut().for_each(|heartbeat| heartbeat.tick(&progress));
+        heartbeat.iter_mut().for_each(|heartbeat| heartbeat.tick(&progress, deployment));
         screen::show_progress(progress.iter().map(|source| source.given()).max().unwrap_or(0).into());
     });
     screen::finish();

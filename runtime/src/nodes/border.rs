@@ -81,6 +81,19 @@ impl Links {
         lock(&self.post.bulletin).notices().for_each(|(_, notice)| ends.obey(notice));
     }
 
+    pub(super) fn arrivals(&self) -> Vec<(String, u32)> {
+        let mut ends = lock(&self.post.ends);
+        let reports = ends.gauges.iter_mut().map(|gauge| gauge.read());
+        reports
+            .filter_map(|report| {
+                Some((
+                    report.name.strip_suffix(".receive").filter(|name| name.contains('@'))?.into(),
+                    report.count as u32,
+                ))
+            })
+            .collect()
+    }
+
     /// Tells the others this node's last figures. If `is_curious`, it returns theirs, and those of the link.
     pub(super) fn conclude(&self, plan: &Plan, own: &Report, is_curious: bool) -> (Vec<Report>, Value, u64) {
         lock(&self.post.ends).gauges.clear();

@@ -125,6 +125,10 @@ impl Deployment for Member {
         Ok(started)
     }
 
+    fn arrivals(&self) -> Vec<(String, u32)> {
+        self.links.as_ref().map_or(Vec::new(), Links::arrivals)
+    }
+
     fn conclude(&mut self, plan: &Plan, report: &mut Report, stats: Option<&mut Value>) {
         let Some(links) = self.links.take() else { return };
         let (others, link, allocations) = links.conclude(plan, report, stats.is_some());

@@ -1,6 +1,7 @@
 //! Pictures for people.
 
 mod canvas;
+mod faces;
 mod motion;
 mod overlay;
 mod polygon;
@@ -9,6 +10,7 @@ mod stages;
 mod tests;
 mod traffic;
 
+pub use faces::DrawFaces;
 pub use motion::DrawMotion;
 pub use overlay::Overlay;
 pub(crate) use polygon::polygon_holds;

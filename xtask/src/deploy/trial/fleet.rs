@@ -87,6 +87,11 @@ pub(super) fn nodes(rig: &Rig) -> Result<()> {
         let before = bytes();
         wait_for("the hub records the camera's frames", || (bytes() > before).then_some(()))?;
     }
+    // The hub is held to what its link brought.
+    rig.await_running("root-hub", false, current)?;
+    let elsewhere = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
+    write(&format!("[boxes.hub.settings]\nnodes.hub.listen = '{elsewhere}'"))?;
+    rig.expect(&format!("{deploy} --only hub"), 1, &["rolled back", "`camera.newest@hub`"])?;
     write(&format!("settings.camera.input = '{UNPLUGGED}'"))?;
     rig.expect(&format!("{deploy} --only eye"), 1, &["rolled back", "--min-rate 0"]).map(drop)
 }
