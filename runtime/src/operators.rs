@@ -27,13 +27,10 @@ pub use lenslet_operators::{
     window::{Clip, Max, Mean, MeanFrame, Min, RateLimit, SlidingWindow, When},
 };
 
-#[allow(unused_imports, unreachable_pub)]
 pub use crate::brokers::operators::*;
-#[allow(unused_imports, unreachable_pub)]
 pub use crate::faces::operators::*;
 #[doc(hidden)]
 pub use crate::link::{Codec, Recorder, travelling};
-#[allow(unused_imports, unreachable_pub)]
 pub use crate::motion::operators::*;
 pub use crate::{
     camera::Camera,

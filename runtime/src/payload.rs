@@ -1,10 +1,7 @@
 //! The types of the streams between the built-in operators.
 
-#[allow(unused_imports, unreachable_pub)]
 pub use crate::brokers::payload::*;
-#[allow(unused_imports, unreachable_pub)]
 pub use crate::faces::payload::*;
-#[allow(unused_imports, unreachable_pub)]
 pub use crate::motion::payload::*;
 pub use lenslet_kernels::{Plane, PlaneMut, Point, Rgb, RgbMut, Segment, Size};
 pub use lenslet_operators::{

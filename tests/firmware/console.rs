@@ -156,7 +156,6 @@ fn changes_are_made_together_or_not_at_all() {
 }
 
 #[test]
-#[ignore = "values that an operator refuses together at start are not yet refused while it runs"]
 fn save_never_writes_settings_that_stop_the_next_start() {
     let (site, traffic) = (Site::new(), build("configs/traffic.toml"));
     let served = Served::start_as(&traffic, &site, "--state state");

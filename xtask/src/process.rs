@@ -19,7 +19,9 @@ pub(crate) fn cargo() -> Command {
 pub(crate) fn outside_cargo(mut command: Command) -> Command {
     // `cargo run` describes this package in these. Build scripts that watch them would be run again for nothing.
     for (name, _) in env::vars_os() {
-        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+        if name.to_str().is_some_and(|name| {
+            name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") || name == "OUT_DIR"
+        }) {
             command.env_remove(name);
         }
     }

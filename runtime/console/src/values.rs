@@ -18,7 +18,12 @@ pub(crate) fn describe(live: &Live, figures: &Figures) -> Value {
         let function = |name: &str, help: &str| {
             let is_own =
                 |value: &Listed<'_>| value.operator == node.operator && value.function.is_none_or(|own| own == name);
-            let own = current.iter().zip(&config).filter(|(value, _)| is_own(value));
+            // Both steps of a camera declare some values.
+            let is_first = |index: usize| {
+                !current[..index].iter().any(|earlier| is_own(earlier) && earlier.key == current[index].key)
+            };
+            let own = (0..current.len()).filter(|&index| is_own(&current[index]) && is_first(index));
+            let own = own.map(|index| (&current[index], &config[index]));
             let values = own.map(|(value, default)| describe_one(value, default.setting, figures));
             object([("name", name.into()), ("help", help.into()), ("values", values.collect())])
         };

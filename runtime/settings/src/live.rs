@@ -114,6 +114,7 @@ impl Live {
         let Some((file, beneath)) = self.files.split_last() else {
             return Err(Error::input("there is no file to save to; start with --settings or --state"));
         };
+        self.current.check_values()?;
         let mut base = self.config.clone();
         for earlier in beneath.iter().filter(|earlier| earlier.exists()) {
             apply_file(&mut base, &Document::read(earlier)?)?;

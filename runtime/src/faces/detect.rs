@@ -45,7 +45,11 @@ impl Reduce for DetectFaces {
             MAX_SIZE.spec(),
             MAX_FACES.spec(),
             CROPPED.spec(),
-        ]);
+        ])
+        .check(|values| match values.get(&MIN_SIZE) > values.get(&MAX_SIZE) {
+            true => Err(Error::input("`min_size` is over `max_size`, so no face can be found; change one of them")),
+            false => Ok(()),
+        });
 
     fn needs(values: &Values, inputs: &[Shape]) -> Needs {
         Needs::output(inputs[0].with_items(values.get(&MAX_FACES)))
@@ -58,9 +62,6 @@ impl Reduce for DetectFaces {
     }
 
     fn prepare(&mut self, &Setup { values, .. }: &Setup<'_>) -> Result<(), Error> {
-        if values.get(&MIN_SIZE) > values.get(&MAX_SIZE) {
-            return Err(Error::input("`min_size` is over `max_size`, so no face can be found; change one of them"));
-        }
         self.0 = (!values.get(&CROPPED)).then(|| read_cascade(Path::new(values.get(&CASCADE)))).transpose()?;
         Ok(())
     }

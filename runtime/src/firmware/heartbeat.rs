@@ -5,7 +5,11 @@
 
 use std::{
     net::SocketAddr,
-    sync::Arc,
+    sync::{
+        Arc,
+        mpsc::{self, RecvTimeoutError},
+    },
+    thread,
     time::{Duration, Instant},
 };
 
@@ -15,8 +19,9 @@ use lenslet_core::Progress;
 use super::Deployment;
 
 const INTERVAL: Duration = Duration::from_secs(1);
+const WAIT: Duration = Duration::from_secs(10);
 
-pub(super) struct Heartbeat {
+pub(crate) struct Heartbeat {
     supervisor: Supervisor,
     last: Instant,
 }
@@ -28,6 +33,22 @@ impl Heartbeat {
         let console = console.map_or(String::new(), |address| format!("X_LENSLET_CONSOLE={address}\n"));
         supervisor.tell(&format!("READY=1\n{console}"));
         Some(Self { supervisor, last: Instant::now() })
+    }
+
+    /// Beats while `start` runs, for a node that waits for its peers: that is no fault, and may take days.
+    pub(crate) fn during<T>(start: impl FnOnce() -> T) -> T {
+        let Some(supervisor) = Supervisor::find() else { return start() };
+        let (ended, end) = mpsc::channel::<()>();
+        thread::scope(|scope| {
+            scope.spawn(move || {
+                while end.recv_timeout(WAIT) == Err(RecvTimeoutError::Timeout) {
+                    supervisor.tell("READY=1\nWATCHDOG=1\nSTATUS=waiting for the other nodes\n");
+                }
+            });
+            let started = start();
+            drop(ended);
+            started
+        })
     }
 
     pub(super) fn tick(&mut self, sources: &[Arc<Progress>], deployment: &dyn Deployment) {

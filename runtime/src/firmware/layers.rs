@@ -22,7 +22,7 @@ pub(super) fn apply(config: &Blueprint, flags: &Flags) -> Result<Blueprint, Erro
     for input in &flags.input {
         replace_input(&mut blueprint, input).map_err(|error| error.at("--input"))?;
     }
-    Ok(blueprint)
+    blueprint.check_values().map(|()| blueprint)
 }
 
 /// The settings files, in order.

@@ -24,8 +24,11 @@ use lenslet_core::{Blueprint, Error, Graph, Plan, Platform, Progress, Reason, Re
 use lenslet_settings::Live;
 use log::Level;
 
-pub(crate) use self::deployment::{Alone, Deployment};
-use self::{flags::Flags, heartbeat::Heartbeat, listen::Listen, stats::StatsFile};
+pub(crate) use self::{
+    deployment::{Alone, Deployment},
+    heartbeat::Heartbeat,
+};
+use self::{flags::Flags, listen::Listen, stats::StatsFile};
 use crate::screen;
 
 /// Runs `graph` as the command line says, until its inputs end or a signal stops it. Return the result from `main`:

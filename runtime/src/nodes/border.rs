@@ -150,7 +150,9 @@ impl Border for Links {
             };
             abroad.iter().map(pace).collect::<Vec<_>>()
         };
-        self.post.wait_until(None, |bulletin| !must_know || heard(bulletin).iter().any(Option::is_some));
+        crate::firmware::Heartbeat::during(|| {
+            self.post.wait_until(None, |bulletin| !must_know || heard(bulletin).iter().any(Option::is_some))
+        });
         // Nodes that start together need not guess.
         self.post.wait_until(Some(FAREWELL), |bulletin| heard(bulletin).iter().all(Option::is_some));
         heard(&lock(&self.post.bulletin))

@@ -104,6 +104,7 @@ fn stages(document: &Document, files: &Files, board: Board) -> Result<Pipeline, 
         blueprint.settle_homes().map_err(|problem| origins[problem.node].locate(problem))?;
     }
     let plan = Plan::new(blueprint.clone(), board.cores).map_err(|problem| origins[problem.node].locate(problem))?;
+    crate::brokers::check::check(&blueprint).map_err(|problem| origins[problem.node].locate(problem))?;
     match spread {
         Some(_) => nodes::check(&blueprint, &origins, &board)?,
         None => fit::check_memory(&plan, &origins, &board)?,

@@ -28,6 +28,10 @@ pub(super) fn of_firmware(main: &str, cameras: bool, project: Option<&Project>) 
         r#"[dependencies]
 lenslet = {{ path = {runtime}, features = {features:?} }}
 {own}
+# A client asks for this. If only some firmware did, the derive macros and all that uses them would be built twice.
+[build-dependencies]
+syn = {{ version = "3", features = ["visit-mut"] }}
+
 [profile.release]
 panic = "abort"
 strip = true

@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 /// Shows which operator a lane is in, and whether it is getting anywhere.
 #[derive(Debug)]
 pub struct Pulse {
-    /// Of each node: its name, and whether it is allowed to block.
+    /// Of each node: its name, and whether it may wait for ever.
     nodes: Vec<(String, bool)>,
     /// One more than the index of the node at work, or zero.
     node: AtomicU32,
@@ -34,7 +34,7 @@ impl Pulse {
         self.beats.load(Relaxed)
     }
 
-    /// The operator at work, and whether it is allowed to block.
+    /// The operator at work, and whether it may wait for ever.
     pub fn operator(&self) -> Option<(&str, bool)> {
         let (name, blocks) = self.nodes.get((self.node.load(Relaxed) as usize).checked_sub(1)?)?;
         Some((name, *blocks))

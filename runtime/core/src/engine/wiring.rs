@@ -200,7 +200,7 @@ impl<'a> Wiring<'a> {
         let lanes = &mut self.lanes;
         let lane = lanes.iter().position(|lane| lane.place == place && place != Place::Thread).unwrap_or(lanes.len());
         if lane == lanes.len() {
-            let nodes = self.plan.blueprint.nodes.iter().map(|node| (node.label(), node.blocks()));
+            let nodes = self.plan.blueprint.nodes.iter().map(|node| (node.label(), node.may_wait()));
             let (name, pulse) = (place.lane_name(&stage.own.name), Arc::new(Pulse::new(nodes.collect())));
             let around = Surroundings {
                 platform: self.platform.clone(),

@@ -153,6 +153,11 @@ impl Node {
         self.functions.iter().any(|function| function.about.blocks)
     }
 
+    /// Whether a call may last for as long as the world outside keeps it waiting. Any other call that does is a hang.
+    pub(crate) fn may_wait(&self) -> bool {
+        self.blocks() && !matches!(self.function().kind, Kind::Map | Kind::Reduce | Kind::Filter)
+    }
+
     pub(crate) fn renumbers(&self) -> bool {
         self.functions.iter().any(|function| function.about.renumbers)
     }

@@ -7,7 +7,7 @@ use alloc::{
 };
 
 use super::{Blueprint, Node};
-use crate::{Binding, Setting, Value, ValueError, ValueSpec, Values};
+use crate::{Binding, Error, Setting, Value, ValueError, ValueSpec, Values};
 
 /// The key that chooses among an operator's functions.
 pub(super) const FUNCTION: &str = "function";
@@ -84,6 +84,16 @@ impl Blueprint {
                 }),
                 _ => Ok(()),
             }
+        })
+    }
+
+    /// Refuses the first operator whose values do not go together.
+    pub fn check_values(&self) -> Result<(), Error> {
+        self.nodes.iter().try_for_each(|node| {
+            let mut functions = node.functions.iter().zip(&node.settings.values);
+            functions
+                .try_for_each(|(function, values)| (function.about.check)(values))
+                .map_err(|error| error.at(&node.operator))
         })
     }
 

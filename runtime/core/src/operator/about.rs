@@ -1,6 +1,6 @@
 //! An operator's declaration of itself.
 
-use crate::{Shape, ValueSpec};
+use crate::{Error, Shape, ValueSpec, Values};
 
 /// The name, help, ports and values of a function.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,8 @@ pub struct About {
     pub renumbers: bool,
     /// See [`About::commands`].
     pub commands: bool,
+    /// See [`About::check`].
+    pub check: fn(&Values) -> Result<(), Error>,
 }
 
 impl About {
@@ -36,6 +38,7 @@ impl About {
             only_draws: false,
             renumbers: false,
             commands: false,
+            check: |_| Ok(()),
         }
     }
 
@@ -49,6 +52,13 @@ impl About {
     #[must_use]
     pub const fn values(self, values: &'static [ValueSpec]) -> Self {
         Self { values, ..self }
+    }
+
+    /// Refuses values that do not go together. Firmware then neither starts with them nor saves them, but they can be
+    /// set while it runs, on the way to others.
+    #[must_use]
+    pub const fn check(self, check: fn(&Values) -> Result<(), Error>) -> Self {
+        Self { check, ..self }
     }
 
     /// It may block or allocate, so it gets a thread of its own.

@@ -38,7 +38,8 @@ pub(super) const ABOUT: About = About::new("count_vehicles", "Counts tracks at l
         LONG_FROM.spec(),
         STOPPED_AFTER.spec(),
         PROPOSE_AFTER.spec(),
-    ]);
+    ])
+    .check(check);
 
 /// The name of `line`, and of a line that is proposed.
 pub(super) const MAIN: &str = "main";

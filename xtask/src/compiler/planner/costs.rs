@@ -73,6 +73,10 @@ const MEASURED: &[(&str, f64, f64)] = &[
     ("rescale", 0.0, 0.3),
     ("warp", 0.0, 1.5),
     ("reproject", 0.0, 1.5),
+    ("motion", 60.0, 0.5),
+    ("motion_events", 4.0, 0.0),
+    ("clips", 0.0, 9.0),
+    ("detect_faces", 0.0, 130.0),
 ];
 
 /// Stereo's `fast` shares its name with flow's.
