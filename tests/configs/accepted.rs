@@ -72,6 +72,7 @@ fn the_reference_is_current() {
 #[test]
 fn the_manuals_configs_compile() {
     let pages = fs::read_dir(checkout().join("docs")).unwrap().map(|page| page.unwrap().path());
+    let pages = pages.filter(|page| page.extension().is_some_and(|kind| kind == "md"));
     let text: String =
         pages.chain([checkout().join("README.md")]).map(|page| fs::read_to_string(page).unwrap()).collect();
     let examples = text.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap());

@@ -38,7 +38,6 @@ impl Reduce for CountVehicles {
     }
 
     fn prepare(&mut self, setup: &Setup<'_>) -> Result<(), Error> {
-        self.0.prepare(setup)?;
         if let Some(folder) = &setup.run.state {
             let path: Arc<str> = Path::new(folder).join(format!("{}.layout.json", setup.name)).to_string_lossy().into();
             let mut file = state_file(&path);

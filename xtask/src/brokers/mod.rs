@@ -2,7 +2,6 @@
 
 mod amqp;
 // The plan compiler is its one caller.
-#[cfg_attr(not(test), allow(dead_code))]
 pub(crate) mod check;
 mod mosquitto;
 mod mqtt;

@@ -3,7 +3,7 @@
 use alloc::sync::Arc;
 use core::time::Duration;
 
-use lenslet_core::{About, Context, Error, MAX_FIGURES, Needs, Outcome, Reduce, Setup, Shape, Values};
+use lenslet_core::{About, Context, MAX_FIGURES, Needs, Outcome, Reduce, Shape, Values};
 use lenslet_kernels::Size;
 
 use super::{
@@ -210,10 +210,6 @@ impl Reduce for Counting {
             last: None,
             generation: None,
         }
-    }
-
-    fn prepare(&mut self, setup: &Setup<'_>) -> Result<(), Error> {
-        values::check(setup.values)
     }
 
     /// The layout stays, as it does when the firmware is started again.

@@ -3,7 +3,7 @@
 use alloc::{vec, vec::Vec};
 use core::time::Duration;
 
-use lenslet_core::{Payload, Reduce, Run, Setting, Setup, Shape};
+use lenslet_core::{Payload, Reduce, Setting, Shape};
 use lenslet_kernels::Size;
 
 use super::{counting::*, *};
@@ -346,7 +346,7 @@ fn ground_points_that_make_no_plane_are_refused() {
     for (metres, cause) in cases {
         let settings = [("ground", Setting::points(&square)), ("ground_metres", Setting::points(metres))];
         let values = testing::values(&Counting::ABOUT, &settings);
-        let refusal = Counting::new(&values, &[SHAPE; 3]).prepare(&Setup::new("counter", &values, &Run::default()));
+        let refusal = (Counting::ABOUT.check)(&values);
         assert!(alloc::format!("{}", refusal.unwrap_err()).contains(cause), "{cause}");
     }
 }
