@@ -24,7 +24,8 @@ pub(crate) fn lint_python() -> Result<()> {
         )?;
     }
     run(tool("pip").args(["install", "--quiet", "--disable-pip-version-check"]).args(TOOLS))?;
-    run(tool("ruff").arg("check"))?;
-    run(tool("ruff").args(["format", "--check"]))?;
-    run(tool("mypy").args(["--strict", "."]))
+    let sources = [".".into(), crate::checkout().join("xtask/src/faces/peer.py")];
+    run(tool("ruff").args(["check", "--config", "pyproject.toml"]).args(&sources))?;
+    run(tool("ruff").args(["format", "--check", "--config", "pyproject.toml"]).args(&sources))?;
+    run(tool("mypy").arg("--strict").args(&sources))
 }

@@ -1,7 +1,6 @@
 //! Brokers as the tool sees them: what a config may ask of one, and trials against real ones.
 
 mod amqp;
-// The plan compiler is its one caller.
 pub(crate) mod check;
 mod mosquitto;
 mod mqtt;
