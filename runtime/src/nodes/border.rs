@@ -105,8 +105,9 @@ impl Links {
             self.post
                 .wait_until(Some(if self.post.stop.is_requested() { FAREWELL } else { FIGURES_PATIENCE }), all_ended);
         }
+        // A peer that has ended may still be waiting for these figures.
         self.post.wait_until(Some(FAREWELL), |bulletin| {
-            peers.iter().all(|peer| !bulletin.owes(&peer.node) || bulletin.has_ended(&peer.node))
+            self.post.endpoint.peers().iter().all(|peer| !bulletin.owes(&peer.node))
         });
 
         let bulletin = lock(&self.post.bulletin);
