@@ -48,6 +48,10 @@ impl Vitals {
 
     /// Takes in a message of the notify protocol.
     pub(crate) fn hear(&mut self, now: Duration, message: &str) {
+        // A node that waits for its peers says that it is ready only so that systemd leaves it alone.
+        if message.starts_with("X_LENSLET_WAITING=1") {
+            return;
+        }
         for line in message.lines().filter_map(|line| line.split_once('=')) {
             match line {
                 ("READY", "1") => (self.ready, self.fed) = (self.ready.or(Some(now)), now),

@@ -42,7 +42,7 @@ impl Heartbeat {
         thread::scope(|scope| {
             scope.spawn(move || {
                 while end.recv_timeout(WAIT) == Err(RecvTimeoutError::Timeout) {
-                    supervisor.tell("READY=1\nWATCHDOG=1\nSTATUS=waiting for the other nodes\n");
+                    supervisor.tell("X_LENSLET_WAITING=1\nREADY=1\nWATCHDOG=1\nSTATUS=waiting for the other nodes\n");
                 }
             });
             let started = start();

@@ -57,7 +57,7 @@ fn busy() -> Result<()> {
     std::thread::sleep(SECOND);
     let mut firmware = Firmware::start(SINGLE_PLANAR, "")?;
     firmware.expect_silence(3 * SECOND)?;
-    firmware.expect_said("busy", 1)?;
+    firmware.expect_said("the camera is busy", 1)?;
     rival.kill()?;
     rival.wait()?;
     println!("ok: busy; frames {:.2?} after the other program ended", firmware.expect_frames(1, RESUME)?);
