@@ -37,8 +37,7 @@ impl Fleet {
                 self.rabbit.kill();
                 feed(&mut camera, fed.end - 10..fed.end)?;
                 self.keeps_its_pace("away")?;
-                self.rabbit.start(&self.site)?;
-                self.rabbit.await_start()?;
+                self.rabbit.recover(&self.site, &["frames", "frames.suspect", "results"])?;
             } else {
                 // It is frozen first, so that it surely dies with frames in hand.
                 workers[victim].signal(Signal::STOP)?;
