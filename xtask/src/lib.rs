@@ -13,6 +13,7 @@ pub mod firmware;
 mod image;
 mod label;
 mod link;
+mod needs_ffmpeg;
 mod outages;
 mod package;
 mod process;

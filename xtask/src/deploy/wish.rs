@@ -15,11 +15,10 @@ use super::{
     nodes::{self, NODES},
     settings::{Entry, Settings, entries, full_keys, to_toml},
 };
-use crate::compiler::Pipeline;
-
-/// The endings of what is read without ffmpeg, and of what is written without it.
-const READ: [&str; 11] = ["", "y4m", "mjpeg", "mjpg", "npy", "png", "jpg", "jpeg", "pgm", "ppm", "pnm"];
-const WRITTEN: [&str; 5] = ["", "avi", "y4m", "mjpeg", "mjpg"];
+use crate::{
+    compiler::Pipeline,
+    needs_ffmpeg::{has_scheme, needs_ffmpeg},
+};
 
 #[derive(Clone)]
 pub(super) struct Wish {
@@ -138,17 +137,7 @@ impl Wish {
 
     /// A key of this box's part of `blueprint` whose value needs ffmpeg.
     pub(super) fn needing_ffmpeg(&self, blueprint: &Blueprint) -> Option<String> {
-        blueprint.nodes.iter().filter(|node| node.home == self.node).find_map(|node| {
-            let (key, native) = match node.function().about.name {
-                "camera" => ("input", &READ[..]),
-                "video" => ("file", &WRITTEN[..]),
-                _ => return None,
-            };
-            let Ok(Setting::Text(text)) = blueprint.get(&node.operator, key) else { return None };
-            let ending = Path::new(&text).extension().unwrap_or_default().to_string_lossy().to_lowercase();
-            let is_file = !text.starts_with("/dev/") && !has_scheme(&text);
-            (is_address(&text) || (is_file && !native.contains(&&*ending))).then(|| format!("{}.{key}", node.operator))
-        })
+        blueprint.nodes.iter().filter(|node| node.home == self.node).find_map(|node| needs_ffmpeg(blueprint, node))
     }
 
     /// A source in this box's part of `blueprint` that shows a made-up scene.
@@ -214,11 +203,6 @@ impl Wish {
             ref parts => self.blueprint.nodes.iter().any(|node| node.operator == parts[0] && node.home == self.node),
         }
     }
-}
-
-fn has_scheme(text: &str) -> bool {
-    text.split_once(':')
-        .is_some_and(|(scheme, _)| !scheme.is_empty() && scheme.chars().all(|letter| letter.is_ascii_alphanumeric()))
 }
 
 fn is_relative(path: &str) -> bool {

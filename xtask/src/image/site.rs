@@ -13,11 +13,8 @@ use lenslet_media::read::is_address;
 use lenslet_settings::{Document, apply_file, suggest};
 
 use super::{Flags, cannot_serve, read};
-use crate::{compiler::Pipeline, vm::files_under};
+use crate::{compiler::Pipeline, needs_ffmpeg::needs_ffmpeg, vm::files_under};
 
-/// The endings of what is read without ffmpeg, and of what is written without it.
-const READ: [&str; 11] = ["", "y4m", "mjpeg", "mjpg", "npy", "png", "jpg", "jpeg", "pgm", "ppm", "pnm"];
-const WRITTEN: [&str; 5] = ["", "avi", "y4m", "mjpeg", "mjpg"];
 /// At boot these are hidden under other file systems, or are links.
 const NOT_FOR_FILES: [&str; 11] = ["bin", "boot", "data", "dev", "lib", "lib64", "proc", "run", "sbin", "sys", "tmp"];
 
@@ -109,18 +106,12 @@ impl Site {
 
     fn check(&mut self, blueprint: &Blueprint, node: &Node) -> Result<()> {
         let (operator, about) = (&node.operator, &node.function().about);
+        if let Some(key) = needs_ffmpeg(blueprint, node) {
+            return Err(cannot_serve(format!("`{key}` needs ffmpeg, which no image has")));
+        }
         for spec in about.values {
             let Ok(Setting::Text(text)) = blueprint.get(operator, spec.name) else { continue };
-            let ending = Path::new(&text).extension().unwrap_or_default().to_string_lossy().to_lowercase();
             let is_file = !text.starts_with("/dev/") && !text.contains(':') && !text.is_empty();
-            let needs_ffmpeg = match (about.name, spec.name) {
-                ("camera", "input") => is_address(&text) || (is_file && !READ.contains(&&*ending)),
-                ("video", "file") => !WRITTEN.contains(&&*ending),
-                _ => false,
-            };
-            if needs_ffmpeg {
-                return Err(cannot_serve(format!("`{operator}.{}` needs ffmpeg, which no image has", spec.name)));
-            }
             if spec.name == "input" && text.starts_with("demo:") {
                 self.notes
                     .push(format!("`{operator}` reads {text}; --input camera: or a line on the card changes that"));

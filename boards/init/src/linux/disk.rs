@@ -8,11 +8,12 @@ use std::{
     io::{Read, Seek, SeekFrom},
     os::unix::fs::FileExt,
     path::Path,
+    process::Stdio,
     thread,
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{
     DATA, list,
@@ -73,11 +74,7 @@ impl Disk {
             self.make_data()?;
         } else {
             ensure!(self.table.has_data(), "the card has partitions that are not Lenslet's; flash it again");
-            // It only replays the journal, unless the kernel has marked the file system as damaged.
-            let check = system::command("e2fsck").args(["-y", &data]).output()?;
-            if !matches!(check.status.code(), Some(0..=2)) {
-                notice(format_args!("{data} is damaged beyond what e2fsck repairs"));
-            }
+            repair(&data)?;
         }
         system::mount(&data, DATA, "ext4", libc::MS_NOATIME, "errors=remount-ro").context(data.clone())?;
         say(format_args!("keeping data on {data}"));
@@ -105,4 +102,24 @@ impl Disk {
         let joint = if self.device.ends_with(|letter: char| letter.is_ascii_digit()) { "p" } else { "" };
         format!("{}{joint}{number}", self.device)
     }
+}
+
+/// It only replays the journal, unless the kernel has marked the file system as damaged.
+fn repair(data: &str) -> Result<()> {
+    /// Well within the time for booting. The watchdog would else end each repair, and ssh would never start.
+    const LIMIT: Duration = Duration::from_secs(1200);
+    let mut command = system::command("e2fsck");
+    let (mut check, began) =
+        (command.args(["-y", data]).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?, Instant::now());
+    while began.elapsed() < LIMIT {
+        if let Some(status) = check.try_wait()? {
+            if !matches!(status.code(), Some(0..=2)) {
+                notice(format_args!("{data} is damaged beyond what e2fsck repairs"));
+            }
+            return Ok(());
+        }
+        thread::sleep(Duration::from_millis(50));
+    }
+    check.kill()?;
+    bail!("e2fsck has not finished with {data} in 20 minutes; the card may be failing")
 }
