@@ -78,6 +78,8 @@ pub(crate) fn power_trial(quick: bool) -> Result<()> {
         };
         let (was_tried, was_accepted) = (vm.has_said(TRYING)?, vm.has_said(ACCEPTED)?);
         drop((vm, deploy));
+        // Before the last boot, since an emulated UEFI that has no flash keeps its variables on that partition.
+        boot_partition_is_untouched(&rig)?;
 
         vm = Vm::start(&rig, if cut == cuts && !quick { Start::Whole } else { Start::AtKernel })?;
         // What the box has once called accepted, it must have.
@@ -92,14 +94,18 @@ pub(crate) fn power_trial(quick: bool) -> Result<()> {
     }
     drop(vm);
 
-    let (image, start) = (fs::read(rig.path("road.img"))?, BOOT.offset_bytes());
-    let mut found = vec![0; BOOT.bytes() as usize];
-    File::open(rig.card())?.read_exact_at(&mut found, start)?;
-    ensure!(found == image[start as usize..], "the FAT partition was written to");
     let (old, seconds) = (cuts - taken, began.elapsed().as_secs());
     println!(
         "The trial passed, in {seconds} s: after {cuts} cuts, {old} boots had the old firmware and {taken} the new"
     );
+    Ok(())
+}
+
+fn boot_partition_is_untouched(rig: &Rig) -> Result<()> {
+    let (image, start) = (fs::read(rig.path("road.img"))?, BOOT.offset_bytes());
+    let mut found = vec![0; BOOT.bytes() as usize];
+    File::open(rig.card())?.read_exact_at(&mut found, start)?;
+    ensure!(found == image[start as usize..], "the FAT partition was written to");
     Ok(())
 }
 
