@@ -2,8 +2,8 @@
 
 use std::{fs, path::PathBuf, thread, time::Duration};
 
-use lenslet::{Allocator, Error, Graph, Setup, Value, connector::*, operators::*, payload::Frame};
 use lenslet::connector::{Publish, Subscribe};
+use lenslet::{Allocator, Error, Graph, Setup, Value, connector::*, operators::*, payload::Frame};
 
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
