@@ -1,6 +1,6 @@
 //! Three workers on one queue, while they and the broker fail.
 
-use std::{io::Write, ops::Range};
+use std::{io::Write, ops::Range, thread};
 
 use anyhow::{Context, Result, ensure};
 use rustix::process::Signal;
@@ -35,9 +35,14 @@ impl Fleet {
             if round == ROUNDS / 2 {
                 feed(&mut camera, fed.start..fed.end - 10)?;
                 self.rabbit.kill();
-                feed(&mut camera, fed.end - 10..fed.end)?;
+                // The camera may read no further until the broker is back.
+                let input = camera.child.stdin.take().context("the camera has no input")?;
+                let rest: Vec<_> = (fed.end - 10..fed.end).flat_map(frame).collect();
+                let feeder = thread::spawn(move || (&input).write_all(&rest).map(|()| input));
                 self.keeps_its_pace("away")?;
                 self.rabbit.recover(&self.site, &["frames", "frames.suspect", "results"])?;
+                wait_until("the camera reads on", || feeder.is_finished())?;
+                camera.child.stdin = Some(feeder.join().ok().context("feeding the camera failed")??);
             } else {
                 // It is frozen first, so that it surely dies with frames in hand.
                 workers[victim].signal(Signal::STOP)?;
