@@ -92,23 +92,6 @@ default_pass = {PASSWORD}
             .try_for_each(|server| server.listens(self.port).and_then(|()| server.listens(self.tls_port)))
     }
 
-    /// Starts it after a kill. RabbitMQ 3.10 can come back with a queue that answers no client, which no firmware can
-    /// mend; if its own tool says so, it is started once more.
-    pub(super) fn recover(&mut self, site: &Site, queues: &[&str]) -> Result<()> {
-        self.start(site).and_then(|()| self.await_start())?;
-        let mut list = self.program(site, "rabbitmqctl", "--timeout 20 list_queues name state");
-        let mut runs = || {
-            let states = list.output().map(|output| String::from_utf8_lossy(&output.stdout).into_owned());
-            states.is_ok_and(|states| queues.iter().all(|queue| states.contains(&format!("\n{queue}\trunning"))))
-        };
-        if !(0..3).any(|_| runs()) {
-            println!("RabbitMQ says that it did not recover its queues, so it is started again.");
-            self.kill();
-            self.start(site).and_then(|()| self.await_start())?;
-        }
-        Ok(())
-    }
-
     /// As a power cut would.
     pub(super) fn kill(&mut self) {
         self.server = None;

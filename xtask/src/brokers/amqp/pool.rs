@@ -1,6 +1,6 @@
 //! Three workers on one queue, while they and the broker fail.
 
-use std::{io::Write, ops::Range, thread};
+use std::{io::Write, ops::Range, thread, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use rustix::process::Signal;
@@ -29,6 +29,9 @@ impl Fleet {
         camera.child.stdin.as_mut().context("the camera has no input")?.write_all(CLIP_HEAD)?;
         self.rabbit.put(&self.site, "frames", "nonsense")?;
 
+        // RabbitMQ 3.10 elects no leader for a quorum queue that it made moments before it was killed.
+        thread::sleep(Duration::from_secs(8));
+
         let step = frames / ROUNDS;
         for round in 0..ROUNDS {
             let (fed, victim) = (round * step..(round + 1) * step, round % 3);
@@ -40,7 +43,8 @@ impl Fleet {
                 let rest: Vec<_> = (fed.end - 10..fed.end).flat_map(frame).collect();
                 let feeder = thread::spawn(move || (&input).write_all(&rest).map(|()| input));
                 self.keeps_its_pace("away")?;
-                self.rabbit.recover(&self.site, &["frames", "frames.suspect", "results"])?;
+                self.rabbit.start(&self.site)?;
+                self.rabbit.await_start()?;
                 wait_until("the camera reads on", || feeder.is_finished())?;
                 camera.child.stdin = Some(feeder.join().ok().context("feeding the camera failed")??);
             } else {
