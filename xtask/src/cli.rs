@@ -8,7 +8,8 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
 use lenslet_settings::Document;
 
 use crate::{
@@ -18,7 +19,7 @@ use crate::{
     compiler::{self, Format, Pipeline, Profile, Rejection},
     console, deploy, faces,
     firmware::{self, Options},
-    image, label, link, outages, package, process, project, run, sources, speedup, tune, vm,
+    fuzz, image, label, link, outages, package, process, project, run, soak, sources, speedup, tune, vm,
 };
 
 const CONFIG: &str = "pipeline.toml";
@@ -105,12 +106,20 @@ enum Verb {
     Link(link::Command),
     /// Label the connected components of a .npy volume, which may be larger than memory
     Label(label::Command),
+    /// Print a script that completes this tool's commands and flags in a shell
+    Completions {
+        /// The shell that will read it
+        shell: Shell,
+    },
     /// Time every kernel at each vector level and size, beside its peers
     #[command(hide = sources::are_carried())]
     Bench(bench::Command),
-    /// Lint and type-check the benchmarks' Python
-    #[command(hide = true)]
-    LintPython,
+    /// Lint the shell scripts, and lint and type-check the Python
+    #[command(hide = sources::are_carried())]
+    Lint,
+    /// Check that every dependency has a permissive licence
+    #[command(hide = sources::are_carried())]
+    Licences,
     /// Run the tests, after installing the programs that they need
     #[command(hide = sources::are_carried())]
     Test {
@@ -128,6 +137,9 @@ enum Verb {
         /// Only a few rounds
         #[arg(long)]
         quick: bool,
+        /// For `fuzz`: this target, and not all of them
+        #[arg(long, value_name = "TARGET")]
+        only: Vec<String>,
     },
 }
 
@@ -163,6 +175,10 @@ enum Trial {
     Amqp,
     /// Recognition, on a folder of labelled faces
     Faces,
+    /// Traffic counting with the console, the link, MQTT and clips, for 45 minutes of faults
+    Soak,
+    /// Every parser, for ten minutes each, under a memory cap
+    Fuzz,
 }
 
 #[derive(Debug, Args)]
@@ -190,6 +206,17 @@ impl Target {
     }
 }
 
+/// The whole command line, for whatever describes or checks it.
+pub fn command() -> clap::Command {
+    Cli::command()
+}
+
+fn completions(shell: Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command(), "lenslet", &mut script);
+    String::from_utf8_lossy(&script).into()
+}
+
 /// Exits with 2 for a bad config or flag, and with 1 for any other failure.
 pub fn main() -> ExitCode {
     conclude(perform)
@@ -212,7 +239,7 @@ pub(crate) fn conclude(work: impl FnOnce() -> Result<()>) -> ExitCode {
 impl Verb {
     fn perform(self) -> Result<()> {
         match self {
-            Self::Test { .. } | Self::Cross | Self::Bench(_) | Self::LintPython | Self::Trial { .. }
+            Self::Test { .. } | Self::Cross | Self::Bench(_) | Self::Lint | Self::Licences | Self::Trial { .. }
                 if sources::are_carried() =>
             {
                 Err(lenslet::Error::input("this tests Lenslet itself; run it with `cargo xtask` in a checkout").into())
@@ -247,7 +274,7 @@ impl Verb {
                 print(&tune::tune(&Target { config, board: None, profile: None }.compile()?, &flags)?)
             }
             Self::Cameras => process::run(Command::new(firmware::camera_lister()?).arg("--cameras")),
-            Self::Trial { trial, quick } => match trial {
+            Self::Trial { trial, quick, only } => match trial {
                 Trial::Cameras => vm::Trial::Cameras.run(quick),
                 Trial::Loopback => vm::Trial::Loopback.run(quick),
                 Trial::Components => label::trial(quick),
@@ -263,6 +290,8 @@ impl Verb {
                 Trial::Mqtt => brokers::mqtt_trial(quick),
                 Trial::Amqp => brokers::amqp_trial(quick),
                 Trial::Faces => faces::trial(quick),
+                Trial::Soak => soak::trial(quick),
+                Trial::Fuzz => fuzz::trial(quick, &only),
             },
             Self::Test { arguments } => chores::test(&arguments),
             Self::Package(command) => command.run(),
@@ -273,7 +302,9 @@ impl Verb {
             Self::Link(command) => command.run(),
             Self::Label(command) => command.run(),
             Self::Bench(command) => command.run(),
-            Self::LintPython => bench::lint_python(),
+            Self::Completions { shell } => print(&completions(shell)),
+            Self::Lint => chores::lint(),
+            Self::Licences => chores::licences(),
             Self::Cross => chores::cross(),
         }
     }

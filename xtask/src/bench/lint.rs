@@ -1,4 +1,4 @@
-//! `cargo xtask lint-python`.
+//! `cargo xtask lint`.
 
 use std::process::Command;
 

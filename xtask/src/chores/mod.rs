@@ -1,9 +1,13 @@
 //! The commands for working on Lenslet itself.
 
+mod licences;
+mod lint;
+
 use std::ffi::OsString;
 
 use anyhow::Result;
 
+pub(crate) use self::{licences::licences, lint::lint};
 use crate::{
     process::{self, run},
     toolchain, tools,

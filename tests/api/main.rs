@@ -1,0 +1,1 @@
+//! Pins the Rust items that are promised to users.
