@@ -9,9 +9,9 @@
 /// [`Wire`](crate::Wire) also travel. List a type after `payload` if it only arrives, by `subscribe` or `replay`.
 ///
 /// ```
-/// pub use lenslet::operators::{Counter, Pass};
+/// pub use lenslet::operators::{Sequence, Pass};
 ///
-/// lenslet::export!(source Counter, map Pass);
+/// lenslet::export!(source Sequence, map Pass);
 /// # fn main() {}
 /// ```
 #[macro_export]

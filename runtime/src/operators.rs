@@ -9,22 +9,22 @@ pub use lenslet_operators::{
     components::{Components, PaintLabels, SpaceTimeEvents, Threshold},
     control::{Budget, Count, Hold},
     convert::Convert,
-    draw::{DrawLabels, DrawLines, Overlay},
+    draw::{Draw, DrawLabels, DrawLines},
     flow::{
-        ColourWheel, FastFlow, MotionByLabel, MotionInPolygons, Svf, SvfField, SvfFilter, SvfFinish, SvfPyramids,
-        SvfSuperpixels, SvfVolumes,
+        ColourWheel, FastFlow, LabelFlow, MeanFlow, Svf, SvfField, SvfFilter, SvfFinish, SvfPyramids, SvfSuperpixels,
+        SvfVolumes,
     },
     foreground::{Blobs, CleanMask, Codebook, Foreground},
     lines::{ClusterLines, Confidence, Edges, MeanLines, Segments},
     raster::{
         Combine, CutRegion, Earlier, Reproject, Rescale, ThresholdBand, ToDepth, ToF32, ToFrame, ToU8, ToU16, WarpBand,
     },
-    relay::{Counter, Pass},
-    road::{ActivityWindow, Contrast, Pairs, Perspective, RankByCoverage, RankByDensity},
-    stereo::{AcceleratedCostFilter, CostFilter, Depth, DrawDisparity, Half, SemiGlobal, ValidMask},
+    relay::{Pass, Sequence},
+    road::{ActivityWindow, Contrast, Pairs, Perspective, RankCoverage, RankDensity},
+    stereo::{Acf, Cf, Depth, DrawDisparity, FastStereo, Half, ValidMask},
     superpixels::{ColourMerge, Slic, SlicVideo},
     traffic::{Boxes, DrawTraffic, Tracker, WhileMoving},
-    window::{Clip, Max, Mean, MeanFrame, Min, RateLimit, SlidingWindow, When},
+    window::{Max, Mean, MeanFrame, Min, RateLimit, SlidingWindow, TumblingWindow, When},
 };
 
 pub use crate::brokers::operators::*;

@@ -7,7 +7,7 @@ pub use lenslet_kernels::{Plane, PlaneMut, Point, Rgb, RgbMut, Segment, Size};
 pub use lenslet_operators::{
     clustering::{Coordinates, PointCluster},
     components::{Labelled, Sighting, SpaceTimeEvent},
-    flow::RegionMotion,
+    flow::RegionFlow,
     foreground::Blob,
     lines::Line,
     payload::{Disparity, Floats, Flow, Frame, Item, Labels, List, Mask, Raster, WideLabels, Window},

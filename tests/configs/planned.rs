@@ -12,7 +12,7 @@ use xtask::{
 
 use crate::{compile, config};
 
-const CHAIN: &str = "counter: use = 'counter'
+const CHAIN: &str = "counter: use = 'sequence'
                      first: use = 'pass', from = 'counter'
                      second: use = 'pass', from = 'first'
                      end: use = 'ground', from = 'second'";
@@ -118,7 +118,7 @@ fn a_wrong_profile_is_refused_with_its_cause() {
 
 #[test]
 fn a_plan_is_shown_in_every_form() {
-    let operators = "counter: use = 'counter', core = 0
+    let operators = "counter: use = 'sequence', core = 0
                      wide: use = 'pass', from = 'counter', replicas = 2
                      side: use = 'pass', from = { sample = 'counter' }
                      file: use = 'json_lines', from = { each = 'wide', capacity = 8 }

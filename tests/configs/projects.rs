@@ -44,6 +44,6 @@ fn the_schema_has_every_function_with_its_values() {
 
 #[test]
 fn two_sinks_cannot_share_standard_output() {
-    let twice = config("a: use = 'counter'\nb: use = 'stdout', from = 'a'\nc: use = 'stdout', from = 'a'");
+    let twice = config("a: use = 'sequence'\nb: use = 'stdout', from = 'a'\nc: use = 'stdout', from = 'a'");
     assert!(compile(&twice).unwrap_err().to_string().contains("`b` and `c` both write to standard output"));
 }

@@ -152,7 +152,7 @@ fn nodes() {
     let graphs = [
         "camera: use = 'camera'\nshow: use = 'preview', from = 'camera', node = 'hub'",
         "camera: use = 'camera', node = 'North Pole'\nshow: use = 'preview', from = 'camera'",
-        "camera: use = 'camera', node = 'a'\nfew: use = 'window', from = 'camera'\nend: use = 'ground', from = 'few', node = 'b'",
+        "camera: use = 'camera', node = 'a'\nfew: use = 'sliding_window', from = 'camera'\nend: use = 'ground', from = 'few', node = 'b'",
     ];
     insta::assert_snapshot!(messages(
         tables.map(|table| format!("{}\n{table}", config(pair))).into_iter().chain(graphs.map(config))

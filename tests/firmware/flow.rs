@@ -77,10 +77,10 @@ fn regions_report_their_mean_motion() {
     write_frames(&site, 3);
     site.run(&build("configs/flow-regions.toml"), "--input frames --set superpixels.count=6");
     assert_eq!(site.stats()["allocations_after_start"], 0);
-    assert_eq!(site.lines("out/zones.jsonl")[0]["motions"][1]["name"], "right");
+    assert_eq!(site.lines("out/zones.jsonl")[0]["region_flows"][1]["name"], "right");
     for name in ["out/zones.jsonl", "out/superpixels.jsonl"] {
         let line = site.lines(name).pop().unwrap();
-        let regions = line["motions"].as_array().unwrap();
+        let regions = line["region_flows"].as_array().unwrap();
         assert_eq!(line["frame"], 2);
         assert_eq!(
             regions.iter().map(|region| region["pixels"].as_u64().unwrap()).sum::<u64>(),

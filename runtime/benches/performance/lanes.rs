@@ -55,7 +55,7 @@ fn road() -> Graph {
     let burden = graph.map::<Burden>("side_burden", sample).stream();
     graph.ground("side_ground", burden);
 
-    let road = graph.map::<RankByCoverage>("road", (pairs, activity.latch())).stream();
+    let road = graph.map::<RankCoverage>("road", (pairs, activity.latch())).stream();
     graph.ground("out", road);
     graph
 }

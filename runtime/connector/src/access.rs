@@ -15,7 +15,8 @@ const PASSWORD_FILE: Value<String> =
     Value::path("password_file", "", "A file with the password; without one it comes from the environment");
 const CA_FILE: Value<String> = Value::path("ca_file", "", "The certificates to trust, as PEM; the system's if empty");
 const CERT_FILE: Value<String> = Value::path("cert_file", "", "This box's own certificate, as PEM");
-const KEY_FILE: Value<String> = Value::path("key_file", "", "The key of `cert_file`, unless that holds it too");
+const CERT_KEY_FILE: Value<String> =
+    Value::path("cert_key_file", "", "The key of `cert_file`, unless that holds it too");
 
 /// What tells one kind of broker from another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,19 +52,20 @@ pub struct Access {
     password_file: String,
     pub(crate) ca_file: String,
     pub(crate) cert_file: String,
-    pub(crate) key_file: String,
+    pub(crate) cert_key_file: String,
 }
 
 impl Access {
     /// The values that [`Access::read`] reads.
     pub const VALUES: [ValueSpec; 5] =
-        [BROKER.spec(), PASSWORD_FILE.spec(), CA_FILE.spec(), CERT_FILE.spec(), KEY_FILE.spec()];
+        [BROKER.spec(), PASSWORD_FILE.spec(), CA_FILE.spec(), CERT_FILE.spec(), CERT_KEY_FILE.spec()];
 
     /// That of an operator. One that sets none of the values goes where the operator before it went.
     pub fn read(&Setup { values, run, .. }: &Setup<'_>, protocol: Protocol) -> Result<Self, Error> {
         let earlier = of_run::<Vec<Self>>(run);
         let mut earlier = lock(&earlier);
-        let is_unset = [BROKER, PASSWORD_FILE, CA_FILE, CERT_FILE, KEY_FILE].iter().all(|it| values.get(it).is_empty());
+        let is_unset =
+            [BROKER, PASSWORD_FILE, CA_FILE, CERT_FILE, CERT_KEY_FILE].iter().all(|it| values.get(it).is_empty());
         if let Some(access) = earlier.iter().rfind(|access| is_unset && access.protocol == protocol) {
             return Ok(access.clone());
         }
@@ -112,16 +114,28 @@ impl Access {
         if host.is_empty() || !is_name && is_ipv6() != Some(true) || path.len() > 255 {
             return Err(wrong());
         }
-        let [password_file, ca_file, cert_file, key_file] =
-            [PASSWORD_FILE, CA_FILE, CERT_FILE, KEY_FILE].map(|value| values.get(&value).to_owned());
-        if !is_secure && [&ca_file, &cert_file, &key_file].iter().any(|file| !file.is_empty()) {
+        let [password_file, ca_file, cert_file, cert_key_file] =
+            [PASSWORD_FILE, CA_FILE, CERT_FILE, CERT_KEY_FILE].map(|value| values.get(&value).to_owned());
+        if !is_secure && [&ca_file, &cert_file, &cert_key_file].iter().any(|file| !file.is_empty()) {
             return Err(Error::input(format!(
                 "certificates are set, but it asks for no TLS; begin it with {plain}s://"
             )));
         }
         let (user, password) = (Some(unescape(user)).filter(|user| !user.is_empty()), password.map(unescape));
         let (host, path) = (host.into(), unescape(path));
-        Ok(Self { protocol, host, port, path, user, is_secure, password, password_file, ca_file, cert_file, key_file })
+        Ok(Self {
+            protocol,
+            host,
+            port,
+            path,
+            user,
+            is_secure,
+            password,
+            password_file,
+            ca_file,
+            cert_file,
+            cert_key_file,
+        })
     }
 
     /// It is read at each connection, so that it can be changed without a restart.

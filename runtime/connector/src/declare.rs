@@ -15,11 +15,11 @@ pub const ONLY: Value<String> = Value::choice(
     "`changes` leaves out a result that equals the last, and `news` an empty one too. A worker sends all",
 );
 pub const QUOTA: Value<f32> =
-    Value::number("quota", 32.0, [0.01, 1e5], "The most that waits under `--state`; then the oldest are dropped")
+    Value::number("quota_mb", 32.0, [0.01, 1e5], "The most that waits under `--state`; then the oldest are dropped")
         .unit("MB")
         .binding(Binding::Start);
 pub const KEEP_FREE: Value<f32> =
-    Value::number("keep_free", 64.0, [0.0, 1e9], "The spool does not grow while the disk has less room than this")
+    Value::number("keep_free_mb", 64.0, [0.0, 1e9], "The spool does not grow while the disk has less room than this")
         .unit("MB")
         .binding(Binding::Start);
 
@@ -34,8 +34,8 @@ pub const PATIENCE: Value<f32> =
     Value::number("patience", 30.0, [0.0, 3600.0], "How long a missing tuple is waited for, to keep the order")
         .unit("s")
         .binding(Binding::Start);
-pub const AFTER: Value<String> = Value::text(
-    "after",
+pub const CONFIRMED_BY: Value<String> = Value::text(
+    "confirmed_by",
     "",
     "The sinks that must confirm before it acknowledges, with commas; all broker sinks if empty",
 );

@@ -67,7 +67,7 @@ impl Ledger {
             (Some(ledger), ..) | (None, Some(ledger), None) => ledger.clone(),
             (None, Some(one), Some(other)) => {
                 let cause = format!("it could confirm for `{}` or for `{}`", one.source, other.source);
-                return Err(Error::input(format!("{cause}; name the sinks of each in its `after`")));
+                return Err(Error::input(format!("{cause}; name the sinks of each in its `confirmed_by`")));
             }
             (None, None, _) => return Ok(None),
         };
@@ -83,7 +83,7 @@ impl Ledger {
     pub(crate) fn check(&self) -> Result<(), Error> {
         let book = lock(&self.book);
         self.after.iter().find(|name| book.sinks.iter().all(|(sink, _)| sink != *name)).map_or(Ok(()), |name| {
-            Err(Error::input(format!("`after` names `{name}`, which is no broker sink here; correct it")))
+            Err(Error::input(format!("`confirmed_by` names `{name}`, which is no broker sink here; correct it")))
         })
     }
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::{
     Body, Connector, Origin, Role, TICK,
     connector::{self, Open},
-    declare::{AFTER, IDLE, PATIENCE},
+    declare::{CONFIRMED_BY, IDLE, PATIENCE},
     inbox::{GLANCE, Inbox, Parcel, Taken},
     ledger::Ledger,
     message::{self, Message},
@@ -78,7 +78,7 @@ impl Receiver {
         let inbox = Inbox::start(setup.name, transport, intake.prefetch)?;
         Ok(Self {
             name: setup.name.into(),
-            ledger: Ledger::open(setup, values.get(&AFTER), inbox, keeps),
+            ledger: Ledger::open(setup, values.get(&CONFIRMED_BY), inbox, keeps),
             keeps,
             has_out: setup.run.out.is_some(),
             order: (intake.is_ordered || is_keyed).then(|| Order::new(bounds)),

@@ -29,19 +29,21 @@ impl Access {
         let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
         let builder =
             builder.with_safe_default_protocol_versions().map_err(Error::failed)?.with_root_certificates(roots);
-        let config = match (self.cert_file.as_str(), self.key_file.as_str()) {
+        let config = match (self.cert_file.as_str(), self.cert_key_file.as_str()) {
             ("", "") => builder.with_no_client_auth(),
-            ("", _) => return Err(Error::input("`key_file` is set, but not its certificate; set `cert_file`")),
-            (cert_file, key_file) => {
-                let key_file = if key_file.is_empty() { cert_file } else { key_file };
+            ("", _) => return Err(Error::input("`cert_key_file` is set, but not its certificate; set `cert_file`")),
+            (cert_file, cert_key_file) => {
+                let cert_key_file = if cert_key_file.is_empty() { cert_file } else { cert_key_file };
                 // The parser's own message may quote a line of the key.
-                let key = PrivateKeyDer::from_pem_file(key_file).map_err(|_| {
+                let key = PrivateKeyDer::from_pem_file(cert_key_file).map_err(|_| {
                     Error::input(format!(
-                        "cannot read a key from {key_file}; set `key_file` to one in PEM, unencrypted"
+                        "cannot read a key from {cert_key_file}; set `cert_key_file` to one in PEM, unencrypted"
                     ))
                 })?;
                 builder.with_client_auth_cert(certificates("cert_file", cert_file)?, key).map_err(|error| {
-                    Error::input(format!("{key_file} does not go with {cert_file}: {error}; check `key_file`"))
+                    Error::input(format!(
+                        "{cert_key_file} does not go with {cert_file}: {error}; check `cert_key_file`"
+                    ))
                 })?
             }
         };
@@ -68,7 +70,7 @@ pub fn explain_tls(access: &Access, error: &str) -> Option<Error> {
             () => "set `ca_file` to the authority that signed the broker's certificate",
         }
     } else if has(&["received fatal alert"]) {
-        "the broker may want a certificate of this box: check `cert_file` and `key_file`"
+        "the broker may want a certificate of this box: check `cert_file` and `cert_key_file`"
     } else if has(&["corrupt message"]) {
         "check that the broker speaks TLS on this port"
     } else {

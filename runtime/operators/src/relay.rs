@@ -12,19 +12,19 @@ const RATE: Value<f32> = Value::number("rate", 0.0, [0.0, 100_000.0], "Counts a 
 
 /// Counts from 0, without end.
 #[derive(Debug)]
-pub struct Counter {
+pub struct Sequence {
     /// `None` if it is not paced.
     period_ns: Option<u64>,
 }
 
-impl Counter {
+impl Sequence {
     /// Unpaced counts are timed like a folder of pictures.
     const NOMINAL_PERIOD_NS: u64 = 1_000_000_000 / 30;
 }
 
-impl Source for Counter {
+impl Source for Sequence {
     type Output = u64;
-    const ABOUT: About = About::new("counter", "Counts from 0, without end").values(&[RATE.spec()]);
+    const ABOUT: About = About::new("sequence", "Counts from 0, without end").values(&[RATE.spec()]);
 
     fn needs(_: &Values) -> Needs {
         Needs::default()

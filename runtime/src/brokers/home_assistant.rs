@@ -69,14 +69,14 @@ macro_rules! number {
 number!(u64, f64);
 
 /// Shows counts of vehicles, motion in each zone, or a number in Home Assistant.
-pub struct MqttHomeAssistant<T> {
+pub struct HomeAssistant<T> {
     device: Device,
     operator: String,
     shown: Vec<(Entity, State)>,
     payload: PhantomData<fn(&T)>,
 }
 
-impl<T: Shown> Sink for MqttHomeAssistant<T> {
+impl<T: Shown> Sink for HomeAssistant<T> {
     type Input<'a> = &'a T;
     const ABOUT: About = {
         const DECLARATION: Declaration = Declaration::new(["home_assistant", ""], [&VALUES, &[DISCOVERY.spec()]]);

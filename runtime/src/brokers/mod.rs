@@ -28,7 +28,7 @@ impl lenslet_mqtt::Remote for Firmware {
 pub(crate) mod operators {
     use lenslet_amqp::Amqp;
 
-    pub use super::home_assistant::{MqttHomeAssistant, MqttSnapshot};
+    pub use super::home_assistant::{HomeAssistant, MqttSnapshot};
     use super::{Collect, Json, Publish, Subscribe};
 
     type Mqtt = lenslet_mqtt::Mqtt<super::Firmware>;

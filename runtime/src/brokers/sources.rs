@@ -4,7 +4,7 @@ use std::{marker::PhantomData, ptr};
 
 use lenslet_connector::{
     Body, Connector, Intake, Origin, Receiver,
-    declare::{AFTER, Declaration, IDLE, INDEPENDENT, ORDERED, PATIENCE, PREFETCH, WINDOW},
+    declare::{CONFIRMED_BY, Declaration, IDLE, INDEPENDENT, ORDERED, PATIENCE, PREFETCH, WINDOW},
 };
 use lenslet_core::{About, Context, Error, Needs, Pace, Payload, PayloadType, Reading, Setup, Shape, Source, Values};
 use lenslet_link::Encoding;
@@ -40,7 +40,7 @@ impl<C: Connector, T> Subscribe<C, T> {
                 PREFETCH.spec(),
                 ORDERED.spec(),
                 PATIENCE.spec(),
-                AFTER.spec(),
+                CONFIRMED_BY.spec(),
                 INDEPENDENT.spec(),
                 IDLE.spec(),
             ],
@@ -148,7 +148,7 @@ pub struct Collect<C>(Receiver, PhantomData<fn(C)>);
 impl<C: Connector> Collect<C> {
     const DECLARATION: &'static Declaration = &Declaration::new(
         [C::NAME, "_collect"],
-        [C::SOURCE_VALUES, &[WINDOW.spec(), PATIENCE.spec(), AFTER.spec(), IDLE.spec()]],
+        [C::SOURCE_VALUES, &[WINDOW.spec(), PATIENCE.spec(), CONFIRMED_BY.spec(), IDLE.spec()]],
     );
 }
 

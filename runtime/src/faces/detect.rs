@@ -23,8 +23,8 @@ const MIN_SIZE: Value<usize> =
     Value::whole("min_size", 0, [0, 8192], "The width of the smallest face to look for; more is much faster")
         .unit("px");
 const MAX_SIZE: Value<usize> = Value::whole("max_size", 8192, [1, 8192], "The width of the largest").unit("px");
-const MAX_FACES: Value<usize> =
-    Value::whole("max_faces", 256, [1, 16384], "Past so many in a frame, the smallest are left out")
+const CAPACITY: Value<usize> =
+    Value::whole("capacity", 256, [1, 16384], "Past so many in a frame, the smallest are left out")
         .binding(Binding::Build);
 const CROPPED: Value<bool> =
     Value::flag("cropped", false, "Takes each frame whole as one face, and reads no cascade").binding(Binding::Start);
@@ -43,7 +43,7 @@ impl Reduce for DetectFaces {
             NEIGHBOURS.spec(),
             MIN_SIZE.spec(),
             MAX_SIZE.spec(),
-            MAX_FACES.spec(),
+            CAPACITY.spec(),
             CROPPED.spec(),
         ])
         .check(|values| match values.get(&MIN_SIZE) > values.get(&MAX_SIZE) {
@@ -52,7 +52,7 @@ impl Reduce for DetectFaces {
         });
 
     fn needs(values: &Values, inputs: &[Shape]) -> Needs {
-        Needs::output(inputs[0].with_items(values.get(&MAX_FACES)))
+        Needs::output(inputs[0].with_items(values.get(&CAPACITY)))
             .state(Cascade::MAX_HEAP_BYTES)
             .scratch(faces::scratch_bytes(bound(inputs[0])))
     }

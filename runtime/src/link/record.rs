@@ -16,7 +16,7 @@ use super::{
 const FILE: Value<String> =
     Value::text("file", "", "Its name in the output folder, which gets a number if it is taken; OPERATOR.rec if empty");
 const QUOTA: Value<f32> =
-    Value::number("quota", 4000.0, [0.001, 1e9], "The most that this recording and its earlier ones take up")
+    Value::number("quota_mb", 4000.0, [0.001, 1e9], "The most that this recording and its earlier ones take up")
         .unit("MB")
         .binding(Binding::Start);
 const SYNC: Value<f32> = Value::number("sync", 1.0, [0.01, 3600.0], "A power cut loses about this much of the stream")

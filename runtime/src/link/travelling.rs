@@ -34,7 +34,7 @@ types! {
     SpaceTimeEvent = components::SpaceTimeEvent;
     Boxes = List<traffic::Bounds>;
     Tracks = List<traffic::Track>;
-    Motions = List<flow::RegionMotion>;
+    Motions = List<flow::RegionFlow>;
     Tally = traffic::Tally;
     BandU8 = raster::Band<u8>;
     BandU16 = raster::Band<u16>;

@@ -40,7 +40,7 @@ type Carried = fn() -> Codec;
 /// use lenslet::{Graph, Nodes, operators::*};
 ///
 /// let mut graph = Graph::new();
-/// let counts = graph.source::<Counter>("counts").node("pole").stream();
+/// let counts = graph.source::<Sequence>("counts").node("pole").stream();
 /// graph.sink::<JsonLines<_>>("results", counts).node("office");
 ///
 /// let mut nodes = Nodes::new(&["pole", "office"]);

@@ -27,8 +27,8 @@ const TIMEOUT: Value<f32> =
 const RETRIES: Value<usize> =
     Value::whole("retries", 5, [0, 1000], "More attempts, after 1 s, 2 s, 4 s and so on, up to a minute")
         .binding(Binding::Start);
-const QUEUE: Value<usize> =
-    Value::whole("queue", 64, [1, 4096], "The most calls that wait; the oldest are dropped").binding(Binding::Start);
+const CAPACITY: Value<usize> =
+    Value::whole("capacity", 64, [1, 4096], "The most calls that wait; the oldest are dropped").binding(Binding::Start);
 const EMPTY: Value<bool> = Value::flag("empty", false, "Posts empty results too, such as a list with no items");
 
 /// Buffers, and the certificates to trust.
@@ -47,7 +47,7 @@ impl<T: Payload + Serialize> Sink for Webhook<T> {
             CA_FILE.spec(),
             TIMEOUT.spec(),
             RETRIES.spec(),
-            QUEUE.spec(),
+            CAPACITY.spec(),
             EMPTY.spec(),
         ])
         .blocks();
@@ -84,7 +84,7 @@ fn open(setup: &Setup<'_>) -> Result<Option<Courier>, Error> {
     let rules = Rules {
         retries: values.get(&RETRIES),
         first_pause: Duration::from_secs(1),
-        queue: values.get(&QUEUE),
+        queue: values.get(&CAPACITY),
         waits: !is_live,
         stop: setup.run.stop.clone(),
     };

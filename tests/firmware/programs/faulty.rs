@@ -1,6 +1,6 @@
 //! A hand-written firmware with an operator that breaks the rules on request.
 
-use lenslet::{About, Allocator, Context, Graph, Map, Needs, Outcome, Shape, Value, Values, operators::Counter};
+use lenslet::{About, Allocator, Context, Graph, Map, Needs, Outcome, Shape, Value, Values, operators::Sequence};
 
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
@@ -30,7 +30,7 @@ impl Map for Faulty {
 
 fn main() -> std::process::ExitCode {
     let mut graph = Graph::new();
-    let counts = graph.source::<Counter>("counter").stream();
+    let counts = graph.source::<Sequence>("counter").stream();
     let results = graph.map::<Faulty>("culprit", counts).stream();
     graph.ground("ground", results);
     lenslet::run(graph)

@@ -54,7 +54,7 @@ fn check_state(graph: &Blueprint, source: usize, reached: &[bool]) -> Result<(),
 
 /// A sink that confirms for a source must hear of each of its tuples, under its own number.
 fn check_answers(graph: &Blueprint, source: usize, reached: &[bool]) -> Result<(), Problem> {
-    let (own, after) = (&graph.nodes[source].operator, text(graph, &graph.nodes[source], "after"));
+    let (own, after) = (&graph.nodes[source].operator, text(graph, &graph.nodes[source], "confirmed_by"));
     let confirms = |node: &Node| after.is_empty() || after.split(',').any(|sink| sink.trim() == node.operator);
     for (sink, node) in graph.nodes.iter().enumerate() {
         let mut path = vec![sink];
@@ -74,7 +74,8 @@ fn check_answers(graph: &Blueprint, source: usize, reached: &[bool]) -> Result<(
             };
             let cause =
                 format!("`{}` must answer each tuple of `{own}`, but `{}` {what}", node.operator, step.operator);
-            let remedy = format!("do without that, or name the sinks that answer each tuple in `after` of `{own}`");
+            let remedy =
+                format!("do without that, or name the sinks that answer each tuple in `confirmed_by` of `{own}`");
             return Err(problem(index, site, cause, remedy));
         }
     }

@@ -10,7 +10,8 @@ const COLD: [&str; 8] =
     ["clap_builder", "console", "indicatif", "lenslet-console", "lenslet-settings", "toml", "toml_parser", "winnow"];
 
 /// How the types that need a client begin, and the facade's feature that builds it.
-const CLIENTS: [(&str, &str); 3] = [("Amqp", "amqp"), ("Mqtt", "mqtt"), ("Webhook", "webhook")];
+const CLIENTS: [(&str, &str); 4] =
+    [("HomeAssistant", "mqtt"), ("Amqp", "amqp"), ("Mqtt", "mqtt"), ("Webhook", "webhook")];
 
 /// The features that the firmware whose Rust is `main` needs for its clients.
 pub(super) fn clients(main: &str) -> impl Iterator<Item = &'static str> {

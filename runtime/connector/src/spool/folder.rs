@@ -88,7 +88,7 @@ impl Folder {
             Some(left) => self.credit_bytes = left,
             None if self.free_bytes() < self.disk.floor_bytes.saturating_add(length) => {
                 self.is_at_floor = true;
-                return Err(io::Error::other("the disk has less room than `keep_free`"));
+                return Err(io::Error::other("the disk has less room than `keep_free_mb`"));
             }
             None => {}
         }

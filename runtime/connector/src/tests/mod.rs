@@ -90,8 +90,15 @@ struct Rig {
 
 impl Rig {
     fn new(settings: &[(&str, Setting)]) -> Self {
-        const ALL: &[ValueSpec] =
-            &[CAMERA.spec(), ONLY.spec(), QUOTA.spec(), KEEP_FREE.spec(), PATIENCE.spec(), AFTER.spec(), IDLE.spec()];
+        const ALL: &[ValueSpec] = &[
+            CAMERA.spec(),
+            ONLY.spec(),
+            QUOTA.spec(),
+            KEEP_FREE.spec(),
+            PATIENCE.spec(),
+            CONFIRMED_BY.spec(),
+            IDLE.spec(),
+        ];
         let (run, mut values) = (Run::default(), Values::defaults(&About::new("fake", "").values(ALL)));
         settings.iter().for_each(|(key, setting)| values.set(key, setting.clone()).unwrap());
         Self { broker: of_run(&run), run, values, given: 0 }

@@ -54,7 +54,7 @@ fn firmware_that_fails_before_its_first_read_takes_no_message() {
 
 #[test]
 fn after_must_name_sinks_and_leaves_out_the_others() {
-    let mut rig = Rig::new(&[("after", "results".into())]);
+    let mut rig = Rig::new(&[("confirmed_by", "results".into())]);
     rig.publish([0]);
     let (mut source, _other) = (rig.source(false), rig.sink("other", true));
     assert!(source.read(Header::default(), 0, &mut |_, _, _| Ok(())).unwrap_err().to_string().contains("`results`"));

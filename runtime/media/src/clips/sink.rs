@@ -44,8 +44,8 @@ const QUOTA_MB: Value<f32> =
     Value::number("quota_mb", 2000.0, [0.01, 1e8], "The oldest clips are deleted to stay below this")
         .unit("MB")
         .binding(Binding::Start);
-const SPARE_MB: Value<f32> = Value::number(
-    "spare_mb",
+const KEEP_FREE_MB: Value<f32> = Value::number(
+    "keep_free_mb",
     200.0,
     [0.0, 1e8],
     "And to leave this much of the disk, or a tenth if less, to other files",
@@ -78,7 +78,7 @@ impl<T: Payload + Serialize> Sink for Clips<T> {
             MEMORY_MB.spec(),
             KEEP_DAYS.spec(),
             QUOTA_MB.spec(),
-            SPARE_MB.spec(),
+            KEEP_FREE_MB.spec(),
         ])
         .blocks();
 
@@ -141,7 +141,7 @@ impl Station {
         let bytes = |value| (f64::from(values.get(value)) * 1e6) as u64;
         // A recording's dates say nothing of how long its clips have been kept.
         let age = (days > 0 && matches!(calendar, Calendar::Wall)).then(|| Duration::from_secs(days * 86_400));
-        let limits = Limits { age, quota_bytes: bytes(&QUOTA_MB), spare_bytes: bytes(&SPARE_MB) };
+        let limits = Limits { age, quota_bytes: bytes(&QUOTA_MB), spare_bytes: bytes(&KEEP_FREE_MB) };
 
         let spool = Mutex::new(Spool::new(setup.name, ring_bytes(values)));
         let (shared, mut writer) =

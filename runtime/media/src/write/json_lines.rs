@@ -17,8 +17,8 @@ const EARLIER: Value<String> = Value::choice(
     "What becomes of earlier runs' lines; `auto` keeps them behind a live source, if the run has --state",
 )
 .binding(Binding::Start);
-const MAX_MB: Value<f32> =
-    Value::number("max_mb", 1000.0, [0.01, 1e7], "Lines that are kept take at most this; the oldest are deleted")
+const QUOTA_MB: Value<f32> =
+    Value::number("quota_mb", 1000.0, [0.01, 1e7], "Lines that are kept take at most this; the oldest are deleted")
         .unit("MB")
         .binding(Binding::Start);
 
@@ -44,7 +44,7 @@ enum Output {
 impl<T: Payload + Serialize> Sink for JsonLines<T> {
     type Input<'a> = &'a T;
     const ABOUT: About = About::new("json_lines", "Writes a line of JSON for each result")
-        .values(&[FILE.spec(), EARLIER.spec(), MAX_MB.spec()])
+        .values(&[FILE.spec(), EARLIER.spec(), QUOTA_MB.spec()])
         .blocks();
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
@@ -79,7 +79,7 @@ impl Output {
         };
         // A pipe or a device has nothing to keep.
         match keeps && !path.metadata().is_ok_and(|file| !file.is_file()) {
-            true => Rolling::resume(path, (f64::from(setup.values.get(&MAX_MB)) * 1e6) as u64).map(Self::Kept),
+            true => Rolling::resume(path, (f64::from(setup.values.get(&QUOTA_MB)) * 1e6) as u64).map(Self::Kept),
             false => Appender::create(&path).map(Self::Fresh),
         }
     }

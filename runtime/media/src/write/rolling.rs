@@ -46,7 +46,7 @@ impl Rolling {
         for old in numbers.into_iter().filter(|&number| next - number >= FILES - 1).map(|number| self.numbered(number))
         {
             if fs::remove_file(&old).is_ok() {
-                log::warn!("{} is deleted to stay within `max_mb`", old.display());
+                log::warn!("{} is deleted to stay within `quota_mb`", old.display());
             }
         }
         self.file = Appender::resume(&self.path)?;

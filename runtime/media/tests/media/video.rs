@@ -74,7 +74,7 @@ fn ffmpeg_plays_what_it_and_we_write() {
 fn recording_ends_at_its_bound() {
     let folder = Folder::new();
     for name in ["a.avi", "a.y4m", "a.mjpeg"] {
-        let mut video = Writing::<Video>::to(&folder, &[("file", name.into()), ("max_mb", 0.02.into())]);
+        let mut video = Writing::<Video>::to(&folder, &[("file", name.into()), ("quota_mb", 0.02.into())]);
         for frame in 0..100 {
             video.write(frame, frame, &flat_frame(16, 16, [9; 3])).unwrap();
         }
@@ -90,7 +90,7 @@ fn the_bound_also_ends_ffmpeg_with_a_playable_file() {
         return;
     }
     let folder = Folder::new();
-    let mut video = Writing::<Video>::to(&folder, &[("file", "a.mp4".into()), ("max_mb", 0.01.into())]);
+    let mut video = Writing::<Video>::to(&folder, &[("file", "a.mp4".into()), ("quota_mb", 0.01.into())]);
     for frame in 0..5000 {
         video.write(frame, 40 * frame, &flat_frame(64, 64, [(37 * frame) as u8, 0, 0])).unwrap();
     }

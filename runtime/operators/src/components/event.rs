@@ -75,7 +75,7 @@ impl SpaceTimeEvent {
 }
 
 impl Payload for SpaceTimeEvent {
-    const NAME: &'static str = "space-time event";
+    const NAME: &'static str = "space_time_event";
     const VIEW: View = View::json::<Self>();
 
     fn with_shape(_: Shape) -> Self {

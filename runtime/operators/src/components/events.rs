@@ -67,7 +67,7 @@ impl SpaceTimeEvents {
 impl Reduce for SpaceTimeEvents {
     type Input<'a> = &'a Mask;
     type Output = SpaceTimeEvent;
-    const ABOUT: About = About::new("events", "Gives each connected part of space and time when it ends")
+    const ABOUT: About = About::new("space_time_events", "Gives each connected part of space and time when it ends")
         .values(&[CONNECTIVITY.spec(), PERIODIC.spec(), MIN_CELLS.spec(), MAX_FRAMES.spec(), TRACKS.spec()])
         .renumbers();
 

@@ -3,8 +3,8 @@
 mod canvas;
 mod faces;
 mod motion;
-mod overlay;
 mod polygon;
+mod regions;
 mod stages;
 #[cfg(test)]
 mod tests;
@@ -12,8 +12,8 @@ mod traffic;
 
 pub use faces::DrawFaces;
 pub use motion::DrawMotion;
-pub use overlay::Overlay;
 pub(crate) use polygon::polygon_holds;
 pub use polygon::polygon_spans;
+pub use regions::Draw;
 pub use stages::{DrawLabels, DrawLines};
 pub use traffic::DrawTraffic;

@@ -61,7 +61,7 @@ proptest! {
     fn any_corners_can_be_drawn_at_any_size(
         corners in prop::collection::vec([prop::num::f32::ANY; 2], 0..8), width in 1..30_usize, height in 1..30_usize,
     ) {
-        let mut bench = testing::map::<Overlay>(&[("label", "Straße 北\nsouth".into())], &[Shape::picture(30, 30)]);
+        let mut bench = testing::map::<Draw>(&[("label", "Straße 北\nsouth".into())], &[Shape::picture(30, 30)]);
         let drawn = bench.map((&grey(width, height), Some(&regions(&corners)))).unwrap();
         prop_assert_eq!(drawn.size(), Size::new(width, height));
     }
@@ -69,7 +69,7 @@ proptest! {
 
 #[test]
 fn a_region_is_tinted_and_outlined_and_leaves_no_trace_in_the_next_frame() {
-    let (mut bench, frame) = (testing::map::<Overlay>(&[], &[SHAPE]), grey(80, 40));
+    let (mut bench, frame) = (testing::map::<Draw>(&[], &[SHAPE]), grey(80, 40));
     let drawn = bench.map((&frame, Some(&regions(&[[0.25, 0.25], [0.75, 0.25], [0.75, 1.0], [0.25, 1.0]])))).unwrap();
     assert_eq!([pixel(drawn, 10, 20), pixel(drawn, 40, 20)], [GREY, [75, 135, 122]]);
     assert_eq!([pixel(drawn, 20, 20), pixel(drawn, 40, 39)], [[0, 240, 190]; 2]);
@@ -78,7 +78,7 @@ fn a_region_is_tinted_and_outlined_and_leaves_no_trace_in_the_next_frame() {
 
 #[test]
 fn the_caption_grows_with_the_frame() {
-    let mut bench = testing::map::<Overlay>(&[("label", "A1 north".into())], &[SHAPE]);
+    let mut bench = testing::map::<Draw>(&[("label", "A1 north".into())], &[SHAPE]);
     let mut ink = |side| pixels_where(bench.map((&grey(side, side), None)).unwrap(), |colour| colour == [255; 3]).len();
     assert!(ink(100) > 50);
     assert_eq!(ink(700), 4 * ink(100));
@@ -103,7 +103,7 @@ fn lines_and_labels_are_scaled_to_the_frame() {
 
 #[test]
 fn a_diagonal_of_a_very_large_frame_keeps_its_width() {
-    let mut bench = testing::map::<Overlay>(&[], &[Shape::picture(3840, 2160)]);
+    let mut bench = testing::map::<Draw>(&[], &[Shape::picture(3840, 2160)]);
     let drawn = bench.map((&grey(3840, 2160), Some(&regions(&[[0.0, 0.0], [1.0, 1.0]])))).unwrap();
     let height = (0..2160).filter(|&y| pixel(drawn, 1920, y) != GREY).count();
     // A square pen of 12 pixels, on a slope of 9 in 16.

@@ -8,6 +8,6 @@ mod tests;
 mod wheel;
 
 pub use estimators::{FastFlow, Svf};
-pub use regions::{MotionByLabel, MotionInPolygons, RegionMotion};
+pub use regions::{LabelFlow, MeanFlow, RegionFlow};
 pub use stages::{SvfField, SvfFilter, SvfFinish, SvfPyramids, SvfSuperpixels, SvfVolumes};
 pub use wheel::ColourWheel;

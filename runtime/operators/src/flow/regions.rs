@@ -22,14 +22,14 @@ const NAME_BYTES: usize = 32;
 
 /// How one region has moved since the last frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct RegionMotion {
+pub struct RegionFlow {
     index: usize,
     /// Padded with zeros.
     name: [u8; NAME_BYTES],
     sum: MotionSum,
 }
 
-impl RegionMotion {
+impl RegionFlow {
     fn new(index: usize, name: &str, sum: MotionSum) -> Self {
         let mut padded = [0; NAME_BYTES];
         padded.iter_mut().zip(name.bytes()).for_each(|(to, byte)| *to = byte);
@@ -63,10 +63,10 @@ impl RegionMotion {
 }
 
 fields!(MotionSum: pixels, totals);
-fields!(RegionMotion: index, name, sum);
+fields!(RegionFlow: index, name, sum);
 
-impl Item for RegionMotion {
-    const PLURAL: &'static str = "motions";
+impl Item for RegionFlow {
+    const PLURAL: &'static str = "region_flows";
 
     fn record(&self, picture: Size) -> impl Serialize {
         #[derive(Serialize)]
@@ -93,13 +93,13 @@ impl Item for RegionMotion {
 
 /// The mean motion in each of some named polygons.
 #[derive(Debug)]
-pub struct MotionInPolygons;
+pub struct MeanFlow;
 
-impl Map for MotionInPolygons {
+impl Map for MeanFlow {
     type Input<'a> = &'a Flow;
-    type Output = List<RegionMotion>;
+    type Output = List<RegionFlow>;
     const ABOUT: About =
-        About::new("mean_motion", "Measures the mean motion in each of some named polygons").values(&[REGIONS.spec()]);
+        About::new("mean_flow", "Measures the mean motion in each of some named polygons").values(&[REGIONS.spec()]);
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
         Needs::output(inputs[0].with_items(MAX_FIGURES))
@@ -113,7 +113,7 @@ impl Map for MotionInPolygons {
         cx.overflowed(
             motions.extend(
                 polygons.map(|(index, (name, corners))| {
-                    RegionMotion::new(index, name, sum_in_polygon(flow.plane(), corners))
+                    RegionFlow::new(index, name, sum_in_polygon(flow.plane(), corners))
                 }),
             ),
         );
@@ -123,13 +123,13 @@ impl Map for MotionInPolygons {
 
 /// The mean motion of each region of a label image. Labels of another size than the flow give no result.
 #[derive(Debug)]
-pub struct MotionByLabel(Box<[MotionSum]>);
+pub struct LabelFlow(Box<[MotionSum]>);
 
-impl Reduce for MotionByLabel {
+impl Reduce for LabelFlow {
     type Input<'a> = (&'a Flow, &'a Labels);
-    type Output = List<RegionMotion>;
-    const ABOUT: About = About::new("label_motion", "Measures the mean motion of each region of a label image")
-        .ports(&["flow", "labels"]);
+    type Output = List<RegionFlow>;
+    const ABOUT: About =
+        About::new("label_flow", "Measures the mean motion of each region of a label image").ports(&["flow", "labels"]);
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
         Needs::output(inputs[0].with_items(inputs[1].items)).state(inputs[1].items * size_of::<MotionSum>())
@@ -148,7 +148,7 @@ impl Reduce for MotionByLabel {
         let count = sum_by_label(flow.plane(), labels.plane(), &mut self.0);
         motions.start(flow.size());
         let sums = self.0.iter().take(count).enumerate();
-        let left_out = motions.extend(sums.map(|(label, &sum)| RegionMotion::new(label, "", sum)));
+        let left_out = motions.extend(sums.map(|(label, &sum)| RegionFlow::new(label, "", sum)));
         cx.overflowed(left_out + count.saturating_sub(self.0.len()));
         Outcome::Ready
     }

@@ -31,10 +31,10 @@ macro_rules! staged {
     };
 }
 
-staged!(Pair, "pyramid pair");
-staged!(Field, "neighbour field");
-staged!(Superpixels, "superpixel pair");
-staged!(Volumes, "sub-volumes");
+staged!(Pair, "pyramid_pair");
+staged!(Field, "neighbour_field");
+staged!(Superpixels, "superpixel_pair");
+staged!(Volumes, "sub_volumes");
 
 /// Pairs each frame with the one before, and makes their pyramids.
 #[derive(Debug)]

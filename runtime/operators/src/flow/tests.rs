@@ -99,28 +99,26 @@ fn the_wheel_is_scaled_by_the_longest_known_motion() {
 fn polygons_report_by_name() {
     let west: &[[f32; 2]] = &[[0.0, 0.0], [0.5, 0.0], [0.5, 0.5], [0.0, 0.5]];
     let edge: &[[f32; 2]] = &[[0.9, 0.0], [1.0, 0.0], [1.0, 1.0], [0.9, 1.0]];
-    let mut means =
-        map::<MotionInPolygons>(&[("regions", Setting::figures(&[("west", west), ("edge", edge)]))], &[SHAPE]);
-    let expected = json!({ "motions": [
+    let mut means = map::<MeanFlow>(&[("regions", Setting::figures(&[("west", west), ("edge", edge)]))], &[SHAPE]);
+    let expected = json!({ "region_flows": [
         { "name": "west", "pixels": 8, "motion": [0.25, 0.0], "motion_px": [2.0, 0.0], "speed_px": 2.0 },
         { "name": "edge", "pixels": 0, "motion": null, "motion_px": null, "speed_px": null },
     ]});
     assert_eq!(json!(means.map(&opposed()).unwrap()), expected);
 
-    let whole = map::<MotionInPolygons>(&[], &[SHAPE]).map(&opposed()).unwrap()[0];
+    let whole = map::<MeanFlow>(&[], &[SHAPE]).map(&opposed()).unwrap()[0];
     assert_eq!((whole.name(), whole.pixels()), (Some("frame"), 28));
     assert_eq!((whole.motion_px(), whole.speed_px()), (Some([-4.0 / 7.0, 0.0]), Some(20.0 / 7.0)));
 }
 
 #[test]
 fn labels_report_by_number_and_overflows_are_counted() {
-    let (mut means, mut labels) =
-        (reduce::<MotionByLabel>(&[], &[SHAPE, SHAPE.with_items(2)]), Labels::with_shape(SHAPE));
+    let (mut means, mut labels) = (reduce::<LabelFlow>(&[], &[SHAPE, SHAPE.with_items(2)]), Labels::with_shape(SHAPE));
     let mut plane = labels.write(Size::new(8, 4));
     (0..4).for_each(|y| plane.row_mut(y).copy_from_slice(&[2, 1, 1, 1, 0, 0, 0, 0]));
     let found = json!(means.reduce((&opposed(), &labels)).unwrap());
-    assert_eq!(found["motions"][0]["motion_px"], json!([-4.0, 0.0]));
-    assert_eq!((&found["motions"][1]["label"], &found["motions"][1]["pixels"]), (&json!(1), &json!(12)));
+    assert_eq!(found["region_flows"][0]["motion_px"], json!([-4.0, 0.0]));
+    assert_eq!((&found["region_flows"][1]["label"], &found["region_flows"][1]["pixels"]), (&json!(1), &json!(12)));
     assert_eq!(means.overflows, 1);
     labels.write(Size::new(4, 4));
     assert!(means.reduce((&opposed(), &labels)).is_none());

@@ -118,7 +118,7 @@ impl RankedCluster {
 }
 
 impl Item for RankedCluster {
-    const PLURAL: &'static str = "ranked clusters";
+    const PLURAL: &'static str = "ranked_clusters";
 
     fn record(&self, picture: Size) -> impl Serialize {
         self.cluster.line(self.confidence, picture).to_record(picture)

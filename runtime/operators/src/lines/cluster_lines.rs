@@ -40,8 +40,8 @@ pub struct ClusterLines {
 impl Reduce for ClusterLines {
     type Input<'a> = &'a List<Segment>;
     type Output = List<Cluster>;
-    const ABOUT: About =
-        About::new("clustree", "Gathers the segments that keep appearing along one line").values(&[HALF_LIFE.spec()]);
+    const ABOUT: About = About::new("cluster_lines", "Gathers the segments that keep appearing along one line")
+        .values(&[HALF_LIFE.spec()]);
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
         let slots_bytes = ClusTree::CAPACITY * (size_of::<Cluster>() + size_of::<u32>());

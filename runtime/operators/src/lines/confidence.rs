@@ -6,8 +6,8 @@ use super::{Cluster, RankedCluster, student, unit};
 use crate::payload::List;
 
 const KEEP: Value<f32> = Value::number("keep", 0.2, [0.01, 1.0], "The share of the clusters that is kept, best first");
-const MAX_LINES: Value<usize> =
-    Value::whole("max_lines", 48, [1, 256], "The most clusters that are kept").binding(Binding::Build);
+const CAPACITY: Value<usize> =
+    Value::whole("capacity", 48, [1, 256], "The most clusters that are kept").binding(Binding::Build);
 
 /// A segment agrees with its cluster within this many [`unit`]s, and within this angle in radians.
 const OFFSET_MARGIN: f32 = 2.0;
@@ -29,15 +29,15 @@ impl Map for Confidence {
     type Input<'a> = &'a List<Cluster>;
     type Output = List<RankedCluster>;
     const ABOUT: About = About::new("confidence", "Keeps the clusters whose segments are many and agree")
-        .values(&[KEEP.spec(), MAX_LINES.spec()]);
+        .values(&[KEEP.spec(), CAPACITY.spec()]);
 
     fn needs(values: &Values, inputs: &[Shape]) -> Needs {
-        Needs::output(inputs[0].with_items(values.get(&MAX_LINES)))
+        Needs::output(inputs[0].with_items(values.get(&CAPACITY)))
     }
 
     fn map(cx: &mut Context<'_>, clusters: &List<Cluster>, output: &mut List<RankedCluster>) -> Outcome {
         let share = libm::ceilf(cx.get(&KEEP) * clusters.len() as f32) as usize;
-        let kept = share.max(ALWAYS_KEPT).min(cx.get(&MAX_LINES));
+        let kept = share.max(ALWAYS_KEPT).min(cx.get(&CAPACITY));
         let unit = unit(clusters.picture());
         output.start(clusters.picture());
         for &cluster in clusters.iter() {

@@ -134,7 +134,7 @@ fn only_the_best_lines_are_kept() {
     let lengths = |settings: &[(&str, Setting)]| -> Vec<_> {
         Chain::new(&[], settings).step(SIZE, pieces.clone()).iter().map(|line| line.length).collect()
     };
-    assert_eq!(lengths(&[("max_lines", 3.0.into())]), [70.0, 69.0, 68.0]);
+    assert_eq!(lengths(&[("capacity", 3.0.into())]), [70.0, 69.0, 68.0]);
     assert_eq!(lengths(&[("keep", 0.69.into())]).len(), 21);
 }
 

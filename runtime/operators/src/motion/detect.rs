@@ -46,7 +46,7 @@ pub struct DetectMotion {
 impl Reduce for DetectMotion {
     type Input<'a> = (&'a List<Blob>, &'a Mask, &'a Frame);
     type Output = Motion;
-    const ABOUT: About = About::new("motion", "Tells for each frame in which zones something moves")
+    const ABOUT: About = About::new("detect_motion", "Tells for each frame in which zones something moves")
         .ports(&["blobs", "mask", "frame"])
         .values(&[
             ARMED.spec(),

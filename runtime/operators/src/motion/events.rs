@@ -62,7 +62,7 @@ impl MotionEvent {
 }
 
 impl Payload for MotionEvent {
-    const NAME: &'static str = "motion event";
+    const NAME: &'static str = "motion_event";
     const VIEW: View = View::json::<Self>();
 
     fn with_shape(_: Shape) -> Self {

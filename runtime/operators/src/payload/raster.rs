@@ -67,6 +67,6 @@ macro_rules! raster {
 
 raster!(u8, "mask");
 raster!(u16, "labels");
-raster!(u32, "wide labels");
+raster!(u32, "wide_labels");
 raster!(f32, "floats");
 raster!([f32; 2], "flow");

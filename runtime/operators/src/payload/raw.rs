@@ -115,7 +115,7 @@ impl RawFrame {
 }
 
 impl Payload for RawFrame {
-    const NAME: &'static str = "raw frame";
+    const NAME: &'static str = "raw_frame";
 
     fn with_shape(_: Shape) -> Self {
         let layout = RawLayout { format: Format::Grey, encoding: Encoding::default(), size: Size::default() };

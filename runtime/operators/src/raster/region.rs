@@ -34,7 +34,7 @@ pub struct CutRegion<T> {
 impl<T: Level> Reduce for CutRegion<T> {
     type Input<'a> = &'a Band<T>;
     type Output = Band<T>;
-    const ABOUT: About = About::new("region", "Cuts out a part of a band, given in pixels or in degrees")
+    const ABOUT: About = About::new("cut_region", "Cuts out a part of a band, given in pixels or in degrees")
         .values(&[PIXELS.spec(), DEGREES.spec()]);
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {

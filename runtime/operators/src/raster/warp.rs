@@ -51,8 +51,15 @@ pub struct WarpBand<T> {
 impl<T: Level> Reduce for WarpBand<T> {
     type Input<'a> = &'a Band<T>;
     type Output = Band<T>;
-    const ABOUT: About = About::new("warp", "Redraws a band through an affine map or a homography, or just resizes it")
-        .values(&[POINTS.spec(), ONTO.spec(), MATRIX.spec(), SIZE.spec(), SAMPLING.spec(), NO_DATA.spec()]);
+    const ABOUT: About =
+        About::new("warp_band", "Redraws a band through an affine map or a homography, or just resizes it").values(&[
+            POINTS.spec(),
+            ONTO.spec(),
+            MATRIX.spec(),
+            SIZE.spec(),
+            SAMPLING.spec(),
+            NO_DATA.spec(),
+        ]);
 
     fn needs(values: &Values, inputs: &[Shape]) -> Needs {
         Resampler::needs(values, inputs[0])

@@ -212,7 +212,7 @@ fn buffers(mut scratch: &mut [u8], grid: Grid) -> [[&mut [u8]; 2]; 4] {
 impl Reduce for ActivityWindow {
     type Input<'a> = (&'a List<Blob>, &'a Mask, &'a Frame);
     type Output = Activity;
-    const ABOUT: About = About::new("activity", "Follows vehicles and remembers where they drove")
+    const ABOUT: About = About::new("activity_window", "Follows vehicles and remembers where they drove")
         .ports(&["blobs", "mask", "frame"])
         .values(&[HALF_LIFE.spec()]);
 

@@ -18,9 +18,9 @@ const MIN_COVERAGE: f32 = 0.02;
 ///
 /// Where an outline runs beside a line whose pair converges on the traffic's vanishing point, the line is the border.
 /// Round a bend, and where no line fits, the outline stands. An island with road all around it counts as road.
-pub struct RankByCoverage;
+pub struct RankCoverage;
 
-impl Map for RankByCoverage {
+impl Map for RankCoverage {
     type Input<'a> = (&'a List<Pair>, Option<&'a Activity>);
     type Output = Regions;
     const ABOUT: About = About::new("rank_coverage", "Outlines all of the travelled road, along lines where they fit")

@@ -13,10 +13,10 @@ use crate::payload::List;
 
 /// Gives the area between the pair with the highest product of its lines' support and its blobs per area.
 ///
-/// That favours the busiest lane over the whole road: [`RankByCoverage`](super::RankByCoverage) does not.
-pub struct RankByDensity;
+/// That favours the busiest lane over the whole road: [`RankCoverage`](super::RankCoverage) does not.
+pub struct RankDensity;
 
-impl Map for RankByDensity {
+impl Map for RankDensity {
     type Input<'a> = (&'a List<Pair>, Option<&'a Activity>);
     type Output = Regions;
     const ABOUT: About = About::new("rank_density", "Picks the pair of lines with the densest traffic between them")

@@ -1,7 +1,7 @@
 //! From lasting edges and the traffic between them to the road.
 //!
 //! [`ActivityWindow`] follows vehicles and keeps where they drove. [`Pairs`] and [`Perspective`] propose borders from
-//! the picture's edges. A ranking joins the two: [`RankByDensity`] as published, or [`RankByCoverage`].
+//! the picture's edges. A ranking joins the two: [`RankDensity`] as published, or [`RankCoverage`].
 
 mod activity;
 mod aim;
@@ -27,7 +27,7 @@ mod view;
 pub use activity::{Activity, ActivityWindow};
 pub(crate) use aim::{Aim, Seen};
 pub use contrast::Contrast;
-pub use coverage::RankByCoverage;
-pub use density::RankByDensity;
+pub use coverage::RankCoverage;
+pub use density::RankDensity;
 pub use pairs::{Pair, Pairs, Perspective};
 pub use regions::Regions;

@@ -65,8 +65,8 @@ impl Graph {
                 let input = (kept.map(all.map(&self.lines).unwrap()).unwrap(), activity);
                 let shapes = [pairs_shape, self.shape];
                 return Found {
-                    road: testing::map::<RankByCoverage>(&[], &shapes).map(input).unwrap().clone(),
-                    densest: testing::map::<RankByDensity>(&[], &shapes).map(input).unwrap().clone(),
+                    road: testing::map::<RankCoverage>(&[], &shapes).map(input).unwrap().clone(),
+                    densest: testing::map::<RankDensity>(&[], &shapes).map(input).unwrap().clone(),
                 };
             }
         }

@@ -75,7 +75,8 @@ pub struct ValidMask;
 impl Map for ValidMask {
     type Input<'a> = &'a Disparity;
     type Output = Mask;
-    const ABOUT: About = About::new("valid", "Gives the mask of the disparities that were measured, not filled in");
+    const ABOUT: About =
+        About::new("valid_mask", "Gives the mask of the disparities that were measured, not filled in");
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
         Needs::output(inputs[0])

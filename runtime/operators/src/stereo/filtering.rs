@@ -11,9 +11,9 @@ use crate::{
 
 /// Disparity from the whole cost volume, in a time that hardly depends on the scene.
 #[derive(Debug)]
-pub struct CostFilter;
+pub struct Cf;
 
-impl Map for CostFilter {
+impl Map for Cf {
     type Input<'a> = (&'a Frame, &'a Frame);
     type Output = Disparity;
     const ABOUT: About = About::new("cf", "Finds disparity by filtering the cost of every shift at every pixel")
@@ -34,9 +34,9 @@ impl Map for CostFilter {
 
 /// Disparity from the parts of the cost volume that lie around sparse matches.
 #[derive(Debug)]
-pub struct AcceleratedCostFilter;
+pub struct Acf;
 
-impl Map for AcceleratedCostFilter {
+impl Map for Acf {
     type Input<'a> = (&'a Frame, &'a Frame);
     type Output = Disparity;
     const ABOUT: About = About::new("acf", "Finds disparity by filtering only the costs near sparse matches")
@@ -88,7 +88,7 @@ mod tests {
 
     #[test]
     fn both_work_in_their_declared_memory_at_any_size() {
-        measures_what_it_can::<CostFilter>();
-        measures_what_it_can::<AcceleratedCostFilter>();
+        measures_what_it_can::<Cf>();
+        measures_what_it_can::<Acf>();
     }
 }

@@ -12,9 +12,9 @@ mod tests;
 mod view;
 
 pub use depth::{Depth, ValidMask};
-pub use filtering::{AcceleratedCostFilter, CostFilter};
+pub use filtering::{Acf, Cf};
 pub use half::Half;
 pub(crate) use rig::Optics;
-pub use semi_global::SemiGlobal;
+pub use semi_global::FastStereo;
 pub use view::DrawDisparity;
 pub(crate) use view::palette;

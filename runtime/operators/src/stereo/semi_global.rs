@@ -11,9 +11,9 @@ use crate::{
 
 /// Semi-global matching on census costs.
 #[derive(Debug)]
-pub struct SemiGlobal;
+pub struct FastStereo;
 
-impl Map for SemiGlobal {
+impl Map for FastStereo {
     type Input<'a> = (&'a Frame, &'a Frame);
     type Output = Disparity;
     const ABOUT: About = About::new("fast", "Finds the disparity of two rectified views, fast enough for live video")

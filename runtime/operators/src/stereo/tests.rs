@@ -22,7 +22,7 @@ fn wall(size: Size, shift: usize) -> Frame {
 }
 
 fn matched(left: &Frame, right: &Frame) -> Disparity {
-    testing::map::<SemiGlobal>(&[("max_disparity", 255.0.into())], &[SHAPE; 2]).map((left, right)).unwrap().clone()
+    testing::map::<FastStereo>(&[("max_disparity", 255.0.into())], &[SHAPE; 2]).map((left, right)).unwrap().clone()
 }
 
 #[test]

@@ -49,7 +49,7 @@ pub struct Tracker {
 impl Reduce for Tracker {
     type Input<'a> = &'a List<Bounds>;
     type Output = List<Track>;
-    const ABOUT: About = About::new("track", "Follows boxes from frame to frame").values(&[CAPACITY.spec()]);
+    const ABOUT: About = About::new("tracker", "Follows boxes from frame to frame").values(&[CAPACITY.spec()]);
 
     fn needs(values: &Values, inputs: &[Shape]) -> Needs {
         let capacity = values.max(&CAPACITY);

@@ -65,7 +65,7 @@ impl<T: Payload> Reduce for SlidingWindow<T> {
     type Input<'a> = Held<T>;
     type Output = Window<T>;
     const ABOUT: About =
-        About::new("window", "Gives the latest tuples, by count or by time, for each tuple").values(VALUES);
+        About::new("sliding_window", "Gives the latest tuples, by count or by time, for each tuple").values(VALUES);
 
     fn needs(values: &Values, inputs: &[Shape]) -> Needs {
         Extent::of(values).needs::<T>(inputs[0])
@@ -95,13 +95,13 @@ impl<T: Payload> Reduce for SlidingWindow<T> {
 
 /// Cuts a stream into windows that hold each tuple once. The last may be short.
 #[derive(Debug)]
-pub struct Clip<T> {
+pub struct TumblingWindow<T> {
     extent: Extent,
     beat: Beat,
     open: Window<T>,
 }
 
-impl<T: Payload> Clip<T> {
+impl<T: Payload> TumblingWindow<T> {
     fn close(&mut self, output: &mut Window<T>) -> Outcome {
         output.share(&self.open);
         self.open.clear();
@@ -109,12 +109,13 @@ impl<T: Payload> Clip<T> {
     }
 }
 
-impl<T: Payload> Reduce for Clip<T> {
+impl<T: Payload> Reduce for TumblingWindow<T> {
     type Input<'a> = Held<T>;
     type Output = Window<T>;
-    const ABOUT: About = About::new("clip", "Cuts a stream into clips that do not overlap, by count or by time")
-        .values(VALUES)
-        .renumbers();
+    const ABOUT: About =
+        About::new("tumbling_window", "Cuts a stream into windows that do not overlap, by count or by time")
+            .values(VALUES)
+            .renumbers();
 
     fn needs(values: &Values, inputs: &[Shape]) -> Needs {
         Extent::of(values).needs::<T>(inputs[0])

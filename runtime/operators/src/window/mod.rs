@@ -8,5 +8,5 @@ mod summaries;
 mod tests;
 
 pub use filters::{RateLimit, When};
-pub use gather::{Clip, SlidingWindow};
+pub use gather::{SlidingWindow, TumblingWindow};
 pub use summaries::{Max, Mean, MeanFrame, Min, Quantity};

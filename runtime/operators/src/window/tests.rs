@@ -56,7 +56,7 @@ fn a_window_slides_by_count_by_time_or_by_both() {
 #[test]
 fn clips_hold_every_tuple_once() {
     let times = [0, 400, 800, 1000, 1900, 5500, 6000];
-    let cut = |settings: &[(&str, Setting)]| gather::<Clip<u64>>(settings, &times);
+    let cut = |settings: &[(&str, Setting)]| gather::<TumblingWindow<u64>>(settings, &times);
     assert_eq!(cut(&[("count", 3.0.into())]), (vec![vec![0, 1, 2], vec![3, 4, 5], vec![6]], 0));
     assert_eq!(cut(&[("count", 7.0.into())]).0.len(), 1);
     assert_eq!(cut(&[]), (vec![vec![0, 1, 2], vec![3, 4], vec![5], vec![6]], 0));

@@ -10,12 +10,12 @@ use super::{Field, Wire};
 use crate::{
     clustering::PointCluster,
     components::SpaceTimeEvent,
-    draw::{DrawLabels, DrawLines, Overlay},
-    flow::RegionMotion,
+    draw::{Draw, DrawLabels, DrawLines},
+    flow::RegionFlow,
     foreground::Blob,
     lines::{Cluster, ClusterLines, Confidence, Line, MeanLines, RankedCluster, Segments},
     payload::{Disparity, Floats, Flow, Frame, Item, Labels, List, Mask, WideLabels},
-    road::{Activity, ActivityWindow, Pair, Pairs, Perspective, RankByCoverage, RankByDensity, Regions},
+    road::{Activity, ActivityWindow, Pair, Pairs, Perspective, RankCoverage, RankDensity, Regions},
     testing::{map, reduce},
     traffic::{Bounds, DrawTraffic, Tally, Track, Tracker, counting::*},
 };
@@ -180,8 +180,8 @@ fn a_damaged_road_is_refused_or_harmless() {
     }
     let line = |index: usize| Line { segment: segments()[index], confidence: 0.9, count: 9.0, length: 20.0 };
     let pairs = list((1..6).map(|other| Pair { lines: [line(0), line(other)] }));
-    let (mut coverage, mut density) = (map::<RankByCoverage>(&[], &[SHAPE; 2]), map::<RankByDensity>(&[], &[SHAPE; 2]));
-    let (frame, sound, mut overlay) = (frame(), decoded::<Activity>(&activity), map::<Overlay>(&[], &[SHAPE; 2]));
+    let (mut coverage, mut density) = (map::<RankCoverage>(&[], &[SHAPE; 2]), map::<RankDensity>(&[], &[SHAPE; 2]));
+    let (frame, sound, mut overlay) = (frame(), decoded::<Activity>(&activity), map::<Draw>(&[], &[SHAPE; 2]));
     let regions = coverage.map((&pairs, Some(&sound))).unwrap().clone();
     assert_eq!(regions.polygons().count(), 1);
 
@@ -207,7 +207,7 @@ fn damaged_records_are_refused_or_can_be_written() {
     writable::<SpaceTimeEvent>(&encoded(&SpaceTimeEvent::default()));
     writable::<List<Point>>(&encoded(&list([Point::new(1.0, 2.0)])));
     let motion = [[1, 0, 0, 0].as_slice(), &[b'a'; 32], &[9, 0, 0, 0], &[0; 24]].concat();
-    writable::<List<RegionMotion>>(&encoded(&list([RegionMotion::take(&mut motion.as_slice()).unwrap()])));
+    writable::<List<RegionFlow>>(&encoded(&list([RegionFlow::take(&mut motion.as_slice()).unwrap()])));
     let mut cluster = [[0; 8 + 4 + 4 + 64].as_slice(), &[2, 0, 0, 0]].concat();
     cluster[0] = 7;
     writable::<List<PointCluster>>(&encoded(&list(PointCluster::take(&mut cluster.as_slice()))));

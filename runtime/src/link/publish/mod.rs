@@ -16,7 +16,7 @@ use super::{
     codec::JPEG,
 };
 
-const NAME: Value<String> = Value::text("name", "", "What subscribers ask for; the operator's name if empty");
+const STREAM: Value<String> = Value::text("stream", "", "What subscribers ask for; the operator's name if empty");
 const LISTEN: Value<String> = Value::text(
     "listen",
     "",
@@ -61,7 +61,7 @@ impl<T: Wire> Sink for Publish<T> {
     type Input<'a> = Held<T>;
     const ABOUT: About = About::new("publish", "Offers a stream to other firmware, by name")
         .values(&[
-            NAME.spec(),
+            STREAM.spec(),
             LISTEN.spec(),
             DIAL.spec(),
             LOSSLESS.spec(),

@@ -13,7 +13,7 @@ use lenslet_link::{Delivery, Endpoint, Header, Offer, OfferOptions};
 use lenslet_operators::payload::bound;
 
 use super::{
-    DIAL, LISTEN, LOSSLESS, NAME, SLOTS, WAIT_FOR,
+    DIAL, LISTEN, LOSSLESS, SLOTS, STREAM, WAIT_FOR,
     desk::{Desk, Slot},
     max_delay,
     regions::{self, Area},
@@ -91,7 +91,7 @@ impl Sender {
         let (payload, scissors, shape) = (codec.payload, codec.scissors, bounds::input(values, codec.payload)?);
         let (dial, usual) = (given(values, &DIAL), endpoints::usual_listener(values));
         let listen = given(values, &LISTEN).or(dial.is_none().then_some(&usual));
-        let (endpoint, name) = (endpoints::shared(values, listen, dial)?, given(values, &NAME).unwrap_or(name));
+        let (endpoint, name) = (endpoints::shared(values, listen, dial)?, given(values, &STREAM).unwrap_or(name));
 
         let (lossless, capacity, quality) = (values.get(&LOSSLESS), values.get(&SLOTS), quality(values));
         let options = OfferOptions {

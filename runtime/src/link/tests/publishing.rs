@@ -32,7 +32,7 @@ fn a_lossless_stream_arrives_whole_with_its_times_whichever_end_dials() {
 fn streams_share_a_listener_and_a_mismatch_names_both_sides() {
     let address = free_address();
     let _frames = Publisher::<Frame>::at(&address, &[]);
-    let mut counts = Publisher::<u64>::at(&address, &[("name", "counts".into()), ("wait_for", 1.into())]);
+    let mut counts = Publisher::<u64>::at(&address, &[("stream", "counts".into()), ("wait_for", 1.into())]);
     let mut taker = subscriber::<u64>(&address, &[("stream", "counts".into())]);
     counts.send(1_000_000, 7);
     // The publisher's own clock is nine hours on, which is nothing to this box.
@@ -77,7 +77,7 @@ fn a_key_admits_only_those_who_have_it() {
     assert!(matches!(friend.next(), Ok(Reading::Aged(_))) && friend.payload == 7);
     assert_eq!(stranger.read(), Ok(Reading::NotYet));
 
-    let open = Publisher::<u64>::open(&[&[("listen", (*address).into()), ("name", "other".into())]]).err().unwrap();
+    let open = Publisher::<u64>::open(&[&[("listen", (*address).into()), ("stream", "other".into())]]).err().unwrap();
     assert!(open.to_string().contains("another `key_file`"), "{open}");
 }
 

@@ -43,9 +43,9 @@ fn a_later_run_takes_the_next_number() {
 
 #[test]
 fn the_quota_covers_earlier_recordings() {
-    let (folder, quota) = (tempfile::tempdir().unwrap(), [("quota", 0.01.into())]);
+    let (folder, quota) = (tempfile::tempdir().unwrap(), [("quota_mb", 0.01.into())]);
     record(folder.path(), 5, &quota).unwrap();
-    assert!(record(folder.path(), 5, &quota).unwrap_err().to_string().contains("raise `quota`"));
+    assert!(record(folder.path(), 5, &quota).unwrap_err().to_string().contains("raise `quota_mb`"));
     // Eight frames of 1200 pixels fit into 10,000 bytes, and nine do not.
     assert_eq!(count(&folder.path().join("clip-2.rec")), 8 - 5);
 }

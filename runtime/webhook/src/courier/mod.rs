@@ -159,7 +159,7 @@ impl Courier {
         let mut queue = self.shared.await_recorded(is_full);
         while is_full(&queue) {
             queue.pop();
-            queue.complain(name, "it cannot keep up; put a `rate_limit` before it, or raise `queue`");
+            queue.complain(name, "it cannot keep up; put a `rate_limit` before it, or raise `capacity`");
             queue.count_drop(name);
         }
         queue.bytes += body.len();

@@ -70,7 +70,7 @@ impl Fleet {
         self.write_clip("short.y4m", (0..3).map(frame))?;
         let plain = "--input short.y4m --set frames.queue=peek --set frames.camera=north";
         let tls = format!("{plain} --set frames.broker=amqps://{USER}@127.0.0.1:{}", rabbit.tls_port);
-        let own = "--set frames.cert_file=client.pem --set frames.key_file=client.key";
+        let own = "--set frames.cert_file=client.pem --set frames.cert_key_file=client.key";
         let rest = "--set frames.ca_file=ca.pem --set frames.password_file=password --set frames.jpeg=80";
         site.run("tls", camera, &format!("{tls} {own} {rest}"))?;
         for number in 0..3 {

@@ -48,7 +48,7 @@ impl Home {
         let (site, sender) = (&self.site, &self.sender);
         let recording = "--frames 50 --set counter.rate=0";
         let tls = format!("{recording} --set events.broker=mqtts://{USER}@127.0.0.1:{}", self.broker.tls_port);
-        let own = "--set events.cert_file=client.pem --set events.key_file=client.key";
+        let own = "--set events.cert_file=client.pem --set events.cert_key_file=client.key";
         site.run(
             "tls",
             sender,
@@ -91,7 +91,7 @@ impl Home {
 
     fn reports_what_it_drops(&mut self) -> Result<()> {
         self.broker.stop()?;
-        let (site, flags) = (&self.site, "--state small --set events.quota=0.02");
+        let (site, flags) = (&self.site, "--state small --set events.quota_mb=0.02");
         site.run("overfull", &self.sender, &format!("{flags} --frames 1000 --set counter.rate=1000"))?;
         let files = || fs::read_dir(site.path("small/events.spool")).into_iter().flatten().flatten();
         let bytes: u64 = files().filter_map(|file| Some(file.metadata().ok()?.len())).sum();

@@ -8,7 +8,7 @@ use super::{Entry, Function, exports};
 
 pub(super) fn entries() -> Vec<Entry> {
     let mut entries = vec![entry!(source AmqpCollect), entry!(source MqttCollect), entry!(sink MqttSnapshot)];
-    entries.extend(each!(sink MqttHomeAssistant: Tally, Motion, u64, f64));
+    entries.extend(each!(sink HomeAssistant: Tally, Motion, u64, f64));
     entries.extend(each!(sink JsonLines: Collected));
     for record in records() {
         let only = |entry: Entry| Entry { reads_any: false, ..entry.reading(Some(record)) };

@@ -9,8 +9,8 @@ pub(super) fn entries() -> Vec<Entry> {
         entry!(reduce Svf),
         entry!(reduce FastFlow),
         entry!(map ColourWheel),
-        entry!(map MotionInPolygons),
-        entry!(reduce MotionByLabel),
+        entry!(map MeanFlow),
+        entry!(reduce LabelFlow),
         entry!(reduce SvfPyramids),
         entry!(map SvfField),
         entry!(map SvfSuperpixels),
@@ -18,6 +18,6 @@ pub(super) fn entries() -> Vec<Entry> {
         entry!(map SvfFilter),
         entry!(map SvfFinish),
     ];
-    entries.extend(each!(sink JsonLines: List<RegionMotion>));
+    entries.extend(each!(sink JsonLines: List<RegionFlow>));
     entries
 }

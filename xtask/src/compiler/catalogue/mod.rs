@@ -91,7 +91,7 @@ pub(super) use link::travelling;
 pub(super) fn catalogue() -> Vec<Entry> {
     let mut entries = vec![
         Entry { then: Some(Box::new(entry!(map Convert))), ..entry!(source Camera) },
-        entry!(source Counter),
+        entry!(source Sequence),
         entry!(map Pass),
         entry!(map Segments),
         entry!(map Edges),
@@ -101,11 +101,11 @@ pub(super) fn catalogue() -> Vec<Entry> {
         entry!(map Pairs),
         entry!(map Perspective),
         entry!(reduce ActivityWindow),
-        entry!(map RankByCoverage),
-        entry!(map RankByDensity),
+        entry!(map RankCoverage),
+        entry!(map RankDensity),
         entry!(map Contrast),
         entry!(sink Tune),
-        entry!(map Overlay),
+        entry!(map Draw),
         entry!(map Beside),
         entry!(map DrawLines),
         entry!(map DrawLabels),
@@ -134,7 +134,7 @@ pub(super) fn catalogue() -> Vec<Entry> {
     entries.extend(each!(map Count: Segment, Cluster, RankedCluster, Line, Pair, Blob));
     entries.extend([entry!(sink Hold), any!(sink Budget), any!(filter RateLimit), any!(filter When)]);
     entries.extend(each!(reduce SlidingWindow: u64, f64, Frame, Mask, Regions, List<Blob>));
-    entries.extend(each!(reduce Clip: u64, f64, Frame, Mask, Regions, List<Blob>));
+    entries.extend(each!(reduce TumblingWindow: u64, f64, Frame, Mask, Regions, List<Blob>));
     entries.extend([each!(map Mean: u64, f64), each!(map Min: u64, f64), each!(map Max: u64, f64)].concat());
     entries.push(entry!(map MeanFrame));
     entries.extend([Entry { rust: None, ..any!(sink Ground) }, any!(filter Rounds)]);

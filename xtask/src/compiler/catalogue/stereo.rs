@@ -8,9 +8,9 @@ pub(super) fn entries() -> Vec<Entry> {
     vec![
         entry!(map Half),
         entry!(reduce Rectify),
-        entry!(map AcceleratedCostFilter),
-        entry!(map CostFilter),
-        entry!(map SemiGlobal),
+        entry!(map Acf),
+        entry!(map Cf),
+        entry!(map FastStereo),
         entry!(map Depth),
         entry!(map ValidMask),
         entry!(map DrawDisparity),

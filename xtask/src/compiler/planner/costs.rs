@@ -20,14 +20,14 @@ const MEASURED: &[(&str, f64, f64)] = &[
     ("slic", 200.0, 2.0),
     ("segments", 120.0, 0.7),
     ("edges", 100.0, 1.15),
-    ("clustree", 30.0, 0.0),
+    ("cluster_lines", 30.0, 0.0),
     ("confidence", 15.0, 0.0),
     ("mean_lines", 7.0, 0.0),
     ("pairs", 4.0, 0.0),
     ("perspective", 4.0, 0.0),
     ("codebook", 0.0, 0.45),
     ("blobs", 13.0, 0.07),
-    ("activity", 130.0, 0.1),
+    ("activity_window", 130.0, 0.1),
     ("rank_coverage", 18.0, 0.0),
     ("rank_density", 140.0, 0.0),
     ("draw", 35.0, 0.6),
@@ -46,9 +46,9 @@ const MEASURED: &[(&str, f64, f64)] = &[
     ("threshold", 0.0, 0.1),
     ("components", 0.0, 0.7),
     ("paint_labels", 0.0, 0.35),
-    ("events", 0.0, 0.5),
+    ("space_time_events", 0.0, 0.5),
     ("boxes", 50.0, 0.0),
-    ("track", 7.0, 0.0),
+    ("tracker", 7.0, 0.0),
     ("count_vehicles", 29.0, 0.0),
     ("traffic_records", 14.0, 0.0),
     ("keep_layout", 9.0, 0.0),
@@ -58,7 +58,7 @@ const MEASURED: &[(&str, f64, f64)] = &[
     ("fast", 0.0, 22.0),
     ("rectify", 0.0, 5.5),
     ("depth", 0.0, 0.8),
-    ("valid", 0.0, 0.2),
+    ("valid_mask", 0.0, 0.2),
     ("draw_disparity", 0.0, 3.7),
     ("svf", 0.0, 750.0),
     ("svf_pyramids", 0.0, 20.0),
@@ -71,9 +71,9 @@ const MEASURED: &[(&str, f64, f64)] = &[
     ("combine", 0.0, 0.15),
     ("threshold_band", 0.0, 0.1),
     ("rescale", 0.0, 0.3),
-    ("warp", 0.0, 1.5),
+    ("warp_band", 0.0, 1.5),
     ("reproject", 0.0, 1.5),
-    ("motion", 60.0, 0.5),
+    ("detect_motion", 60.0, 0.5),
     ("motion_events", 4.0, 0.0),
     ("clips", 0.0, 9.0),
     ("detect_faces", 0.0, 130.0),
@@ -83,7 +83,7 @@ const MEASURED: &[(&str, f64, f64)] = &[
 const FAST_STEREO: (f64, f64) = (0.0, 65.0);
 
 /// These do next to nothing, as do all that only hand tuples on, or in the case of `preview` nothing on a box without a terminal.
-const FREE: &[&str] = &["counter", "pass", "ground", "budget", "window", "clip", "preview", "half"];
+const FREE: &[&str] = &["sequence", "pass", "ground", "budget", "sliding_window", "tumbling_window", "preview", "half"];
 const FREE_US: f64 = 0.01;
 
 /// For any other function that computes, such as a user's: about one plain pass over its picture.

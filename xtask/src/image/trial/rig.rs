@@ -108,7 +108,7 @@ fn config(name: &str) -> Result<PathBuf> {
     let file = firmware::home()?.join(format!("{name}.toml"));
     sources::update(
         &file,
-        fs::read_to_string(road)?.replace("max_mb = 100", &format!("max_mb = {}", 10 * name.len())),
+        fs::read_to_string(road)?.replace("quota_mb = 100", &format!("quota_mb = {}", 10 * name.len())),
     )?;
     Ok(file)
 }

@@ -26,8 +26,8 @@ const FILE: Value<String> = Value::text(
     "",
     "An .avi, .y4m or .mjpeg name, or with ffmpeg installed any other, such as .mp4; OPERATOR.avi if empty",
 );
-const MAX_MB: Value<f32> =
-    Value::number("max_mb", 1000.0, [0.01, 1e7], "Recording ends at this size, and the run goes on")
+const QUOTA_MB: Value<f32> =
+    Value::number("quota_mb", 1000.0, [0.01, 1e7], "Recording ends at this size, and the run goes on")
         .unit("MB")
         .binding(Binding::Start);
 
@@ -113,14 +113,14 @@ pub struct Video {
     container: Container,
     part: Option<Part>,
     parts: u32,
-    /// What `max_mb` leaves for this part and later ones. `None` once recording has ended.
+    /// What `quota_mb` leaves for this part and later ones. `None` once recording has ended.
     bytes_left: Option<u64>,
 }
 
 impl Sink for Video {
     type Input<'a> = &'a Frame;
     const ABOUT: About =
-        About::new("video", "Records a video").values(&[FILE.spec(), MAX_MB.spec(), QUALITY.spec()]).blocks();
+        About::new("video", "Records a video").values(&[FILE.spec(), QUOTA_MB.spec(), QUALITY.spec()]).blocks();
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
         // A copy for the encoder, what that makes of it, and the rows that it works on.
@@ -132,7 +132,7 @@ impl Sink for Video {
         let container = Container::of(&path)?;
         // Find out now, and not at the first frame, whether it can be written.
         disk::create(&path).map_err(|error| unwritable(&path, &error))?;
-        let bytes_left = Some((f64::from(setup.values.get(&MAX_MB)) * 1e6) as u64);
+        let bytes_left = Some((f64::from(setup.values.get(&QUOTA_MB)) * 1e6) as u64);
         Ok(Some(Self { path, container, part: None, parts: 0, bytes_left }))
     }
 
@@ -155,7 +155,7 @@ impl Sink for Video {
             part.frames += 1;
             return Ok(());
         }
-        log::warn!("{} has reached `max_mb`, so it ends before frame {}", self.path.display(), cx.header().sequence);
+        log::warn!("{} has reached `quota_mb`, so it ends before frame {}", self.path.display(), cx.header().sequence);
         self.bytes_left = None;
         self.finish_part()
     }

@@ -17,9 +17,9 @@ const COLOURS: [Rgb888; 4] =
 
 /// Draws regions, such as the road, and a caption on a frame. Until there are regions it draws the caption alone.
 #[derive(Debug)]
-pub struct Overlay;
+pub struct Draw;
 
-impl Map for Overlay {
+impl Map for Draw {
     type Input<'a> = (&'a Frame, Option<&'a Regions>);
     type Output = Frame;
     const ABOUT: About = About::new("draw", "Draws regions, such as the road, and a caption on the frame")
