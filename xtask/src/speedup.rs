@@ -8,12 +8,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use lenslet_settings::Document;
 
 use crate::{
     board::Board,
-    checkout,
-    compiler::{self, Pipeline, Profile},
+    compiler::{Pipeline, Profile},
     firmware::{self, Options},
     process,
 };
@@ -61,7 +59,7 @@ pub(crate) fn trial(quick: bool) -> Result<()> {
 }
 
 fn plan(cores: usize) -> Result<Pipeline> {
-    Ok(compiler::compile(&Document::read(&checkout().join(CONFIG))?, Board { cores, ..Board::this_machine() })?)
+    firmware::plan_own(CONFIG, Board { cores, ..Board::this_machine() })
 }
 
 struct Bench<'a> {

@@ -22,6 +22,11 @@ pub(crate) fn host() -> Result<String> {
     ask_rustc(&["--print", "host-tuple"])
 }
 
+/// Rust's name for the system of `board`.
+pub(crate) fn target(board: &Board) -> Result<String> {
+    board.target.clone().map_or_else(host, Ok)
+}
+
 /// `cargo VERB --target TARGET`, with whatever that needs in place.
 pub(crate) fn cargo(verb: &str, target: &str) -> Result<Command> {
     let mut cargo = process::cargo();
@@ -103,7 +108,7 @@ fn use_cross_compiler(cargo: &mut Command, target: &str) -> Result<()> {
 
 /// Rust's names for the extensions that firmware for `board` may use without asking.
 pub(crate) fn features(board: &Board) -> Option<Vec<String>> {
-    let (target, flags) = (board.target.clone().or_else(|| host().ok())?, board.cpu_flags());
+    let (target, flags) = (target(board).ok()?, board.cpu_flags());
     let arguments = ["--print", "cfg", "--target", &target].into_iter().chain(flags.iter().map(String::as_str));
     let settings = ask_rustc(&arguments.collect::<Vec<_>>()).ok()?;
     Some(

@@ -82,9 +82,13 @@ impl Command {
     }
 
     fn python(&self) -> Result<PathBuf> {
-        let named = env::var_os("LENSLET_PEER_PYTHON").filter(|name| !name.is_empty()).map(PathBuf::from);
-        let python = self.python.clone().or(named).unwrap_or_else(|| "python3".into());
+        let python = self.python.clone().unwrap_or_else(peer_python);
         // The harness runs in another folder. A bare name is looked for on the path.
         Ok(if python.components().count() > 1 { path::absolute(python)? } else { python })
     }
+}
+
+/// The Python that has the peers.
+pub(crate) fn peer_python() -> PathBuf {
+    env::var_os("LENSLET_PEER_PYTHON").filter(|name| !name.is_empty()).map_or_else(|| "python3".into(), PathBuf::from)
 }

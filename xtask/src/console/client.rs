@@ -4,15 +4,18 @@ use std::{net::Ipv6Addr, time::Duration};
 
 use anyhow::{Result, anyhow, bail};
 use serde::{Deserialize, de::DeserializeOwned};
-use ureq::{Agent, http::uri::Authority};
+use ureq::{
+    Agent, AsSendBody,
+    http::{request::Builder, uri::Authority},
+};
 
-use super::table::harmless;
+use super::terminal::harmless;
 
 const DEFAULT_PORT: u16 = 8650;
 
-pub(super) struct Client {
+pub(crate) struct Client {
     /// HOST:PORT.
-    pub(super) address: String,
+    pub(crate) address: String,
     token: Option<String>,
     agent: Agent,
 }
@@ -23,21 +26,29 @@ struct Refusal {
 }
 
 impl Client {
-    pub(super) fn new(host: &str, token: Option<String>, timeout: Duration) -> Result<Self> {
+    pub(crate) fn new(host: &str, token: Option<String>, timeout: Duration) -> Result<Self> {
         // The token goes to the box alone, so through no proxy and after no redirection.
         let config = Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
         Ok(Self { address: address(host)?, token, agent: config.timeout_global(Some(timeout)).build().into() })
     }
 
     /// The status and the body.
-    pub(super) fn fetch(&self, route: &str) -> Result<(u16, Vec<u8>)> {
+    pub(crate) fn fetch(&self, route: &str) -> Result<(u16, Vec<u8>)> {
+        self.exchange(Builder::new(), route, ())
+    }
+
+    /// The same, for a request that changes something.
+    pub(crate) fn send(&self, method: &str, route: &str, json: &str) -> Result<(u16, Vec<u8>)> {
+        self.exchange(Builder::new().method(method).header("Content-Type", "application/json"), route, json)
+    }
+
+    fn exchange(&self, mut request: Builder, route: &str, body: impl AsSendBody) -> Result<(u16, Vec<u8>)> {
         let address = &self.address;
-        let mut request = self.agent.get(format!("http://{address}{route}"));
         if let Some(token) = &self.token {
             request = request.header("Authorization", format!("Bearer {token}"));
         }
-        let answer =
-            request.call().and_then(|mut answer| Ok((answer.status().as_u16(), answer.body_mut().read_to_vec()?)));
+        let answer = self.agent.run(request.uri(format!("http://{address}{route}")).body(body)?);
+        let answer = answer.and_then(|mut answer| Ok((answer.status().as_u16(), answer.body_mut().read_to_vec()?)));
         answer.map_err(|error| match error {
             ureq::Error::Timeout(_) => {
                 anyhow!("{address} does not answer in time; check the network, or raise --timeout")
@@ -50,7 +61,7 @@ impl Client {
         })
     }
 
-    pub(super) fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
+    pub(crate) fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
         let ((status, body), address) = (self.fetch(route)?, &self.address);
         match (status, serde_json::from_slice::<Refusal>(&body)) {
             (200, _) => serde_json::from_slice(&body).map_err(|_| self.is_no_console()),

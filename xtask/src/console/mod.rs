@@ -1,7 +1,8 @@
-//! Clients of the console.
+//! Looking at a box from a terminal.
 
-mod client;
+pub(crate) mod client;
 mod table;
+pub(crate) mod terminal;
 mod top;
 mod trial;
 

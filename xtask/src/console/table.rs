@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use super::terminal::{harmless, uptime};
+
 #[derive(Deserialize)]
 pub(super) struct Graph {
     name: String,
@@ -66,12 +68,6 @@ impl Line {
     pub(super) fn new(tone: Tone, text: &str) -> Self {
         Self { tone, text: harmless(text.trim_end()) }
     }
-}
-
-/// Without the characters that command a terminal, or turn its text round.
-pub(super) fn harmless(text: &str) -> String {
-    let turns = |letter| matches!(letter, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.replace(|letter: char| letter.is_control() || turns(letter), "?")
 }
 
 pub(super) fn lines(address: &str, graph: &Graph, stats: &Stats) -> Vec<Line> {
@@ -144,11 +140,6 @@ fn time(us: f64) -> String {
         ..999_950.0 => format!("{:.1} ms", us / 1e3),
         _ => format!("{:.1} s", us / 1e6),
     }
-}
-
-fn uptime(seconds: u64) -> String {
-    let clock = format!("{}:{:02}:{:02}", seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
-    if seconds < 86_400 { clock } else { format!("{} d {clock}", seconds / 86_400) }
 }
 
 #[cfg(test)]

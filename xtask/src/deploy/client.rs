@@ -3,15 +3,19 @@
 use std::{
     fs::File,
     io::{self, BufReader, Read, Seek, Write},
-    process::{Child, ChildStdin, ChildStdout, Command, Stdio},
+    process::{ChildStdin, ChildStdout, Command, Stdio},
 };
 
 use anyhow::{Context, Result, anyhow, bail};
-use indicatif::{ProgressBar, ProgressStyle};
+
 use lenslet_keeper::protocol::{self, Envelope, Greeting, Request, Status, VERSION};
 use serde::de::DeserializeOwned;
 
-use super::ssh::{last_words, printable};
+use super::ssh::last_words;
+use crate::{
+    console::terminal::{printable, progress},
+    process::Guard,
+};
 
 /// Login scripts may print before the keeper does.
 const MAX_LINES_BEFORE_GREETING: usize = 200;
@@ -30,7 +34,7 @@ impl std::error::Error for Refused {}
 
 pub(super) struct Client {
     pub(super) greeting: Greeting,
-    relay: Child,
+    _relay: Guard,
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
 }
@@ -39,14 +43,14 @@ impl Client {
     pub(super) fn start(mut relay: Command) -> Result<Self> {
         let mut messages: File = tempfile::tempfile()?;
         relay.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(messages.try_clone()?);
-        let mut relay = relay.spawn().context("cannot start ssh")?;
+        let mut relay = Guard(relay.spawn().context("cannot start ssh")?);
         let requests = relay.stdin.take().expect("it is piped");
         let mut answers = BufReader::new(relay.stdout.take().expect("it is piped"));
         let is_noise =
             |line: &io::Result<_>| line.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::InvalidData);
         let mut lines = (0..MAX_LINES_BEFORE_GREETING).map(|_| protocol::receive(&mut answers));
         if let Some(Ok(greeting)) = lines.find(|line| !is_noise(line)) {
-            return Ok(Self { greeting, relay, requests, answers });
+            return Ok(Self { greeting, _relay: relay, requests, answers });
         }
         drop((requests, answers));
         relay.wait()?;
@@ -81,7 +85,7 @@ impl Client {
     }
 
     pub(super) fn upload(&mut self, files: &[&[u8]]) -> Result<()> {
-        let bar = progress(files.iter().map(|bytes| bytes.len() as u64).sum());
+        let bar = progress("Sending", files.iter().map(|bytes| bytes.len() as u64).sum());
         let mut pieces = files.iter().flat_map(|bytes| bytes.chunks(1 << 15));
         pieces.try_for_each(|piece| bar.wrap_write(&mut self.requests).write_all(piece)).map_err(lost)
     }
@@ -90,18 +94,6 @@ impl Client {
     pub(super) fn download(&mut self, bytes: u64) -> impl Read {
         (&mut self.answers).take(bytes)
     }
-}
-
-impl Drop for Client {
-    fn drop(&mut self) {
-        drop(self.relay.kill().and_then(|()| self.relay.wait()));
-    }
-}
-
-/// A bar for so many bytes, if there is a terminal.
-pub(super) fn progress(bytes: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:30} {decimal_bytes} of {decimal_total_bytes}, {eta} left");
-    ProgressBar::new(bytes).with_style(style.expect("the template is sound"))
 }
 
 fn lost(_: io::Error) -> anyhow::Error {

@@ -6,10 +6,11 @@ use anyhow::{Context, Result, ensure};
 use lenslet_keeper::protocol::{Content, Record, Request, Rest};
 
 use super::{
-    client::{Client, Refused, progress},
+    client::{Client, Refused},
     host::Host,
     mirror::{Mirror, Origin},
 };
+use crate::console::terminal::{progress, size};
 
 const MAX_RECORDS: usize = 2_000_000;
 
@@ -24,7 +25,7 @@ pub(super) fn collect(host: Host, out: &Path) -> Result<()> {
     let mut mirror = Mirror::open(&folder)?;
     let changed = mirror.changed(records)?;
     let (bar, mut files, mut bytes) =
-        (progress(changed.iter().fold(0, |sum, record| record.bytes.saturating_add(sum))), 0, 0);
+        (progress("Fetching", changed.iter().fold(0, |sum, record| record.bytes.saturating_add(sum))), 0, 0);
     let mut unreadable = None;
     let copied = changed.iter().try_for_each(|record| {
         let taken = match mirror.update(record, &mut keeper) {
@@ -42,7 +43,7 @@ pub(super) fn collect(host: Host, out: &Path) -> Result<()> {
     bar.finish_and_clear();
     mirror.save()?;
     copied.map_err(|error| anyhow::anyhow!("{error:#}; the same command goes on from there"))?;
-    host.say(&format!("{:.1} MB are new, in {files} of the files in {}", bytes as f64 / 1e6, folder.display()));
+    host.say(&format!("{} are new, in {files} of the files in {}", size(bytes), folder.display()));
     unreadable.map_or(Ok(()), Err)
 }
 

@@ -1,7 +1,6 @@
 //! A box that has been reached: what it is, and where its keeper is.
 
 use std::{
-    collections::BTreeMap,
     thread,
     time::{Duration, Instant},
 };
@@ -11,9 +10,10 @@ use lenslet::Error;
 
 use super::{
     client::Client,
-    ssh::{self, Ssh, printable, quote},
+    facts::Facts,
+    ssh::{self, Ssh, quote},
 };
-use crate::{board::Board, cli, package::unit};
+use crate::{board::Board, cli, console::terminal::printable, package::unit};
 
 /// The name of the keeper's folders and environment file on a box with systemd.
 pub(super) const SERVICE: &str = "keeper";
@@ -53,30 +53,28 @@ pub(super) struct Host {
     pub(super) program: String,
     pub(super) root: String,
     options: ssh::Options,
-    facts: BTreeMap<String, String>,
+    facts: Facts,
 }
 
 impl Host {
     pub(super) fn connect(place: &Place, options: &ssh::Options) -> Result<Self> {
         let ssh = Ssh::connect(&place.host, options)?;
-        let said = printable(&ssh.run(PROBE)?);
-        let facts = said.lines().filter_map(|line| line.split_once('='));
-        let facts: BTreeMap<String, String> = facts.map(|(key, value)| (key.into(), value.trim().into())).collect();
+        let facts = Facts::of(&ssh, PROBE)?;
         let (kind, program, root) = match &place.root {
-            None if facts.contains_key("image") => (Kind::Image, "/usr/bin".into(), "/data/lenslet".into()),
-            None if facts.contains_key("systemd") => {
+            None if facts.is_image() => (Kind::Image, "/usr/bin".into(), "/data/lenslet".into()),
+            None if facts.get("systemd") == "yes" => {
                 (Kind::Systemd, "/usr/local/bin".into(), unit::data_folder(SERVICE))
             }
             root => {
                 let root = root.as_deref().unwrap_or(".local/share/lenslet").trim_start_matches("~/");
-                let home = facts.get("home").filter(|home| !home.is_empty()).map_or(".", String::as_str);
+                let home = Some(facts.get("home")).filter(|home| !home.is_empty()).unwrap_or(".");
                 let root = if root.starts_with('/') { root.into() } else { format!("{home}/{root}") };
                 (Kind::Detached, root.clone(), root)
             }
         };
         let program = format!("{program}/lenslet-keeper");
         let host = Self { place: place.clone(), ssh, kind, program, root, options: options.clone(), facts };
-        ensure!(host.fact("system") == "Linux", Error::input(format!("{} does not run Linux", place.host)));
+        ensure!(host.facts.get("system") == "Linux", Error::input(format!("{} does not run Linux", place.host)));
         if host.needs_sudo() && host.ssh.run("sudo -n true").is_err() {
             bail!(Error::input(format!(
                 "{} has systemd, where the keeper needs root; log in as root, give the user sudo without a password, \
@@ -96,22 +94,18 @@ impl Host {
     }
 
     pub(super) fn has_ffmpeg(&self) -> bool {
-        self.facts.contains_key("ffmpeg")
+        self.facts.get("ffmpeg") == "yes"
     }
 
     /// Whether it is an image whose data partition did not mount.
     pub(super) fn runs_from_ram(&self) -> bool {
-        self.kind == Kind::Image && self.facts.contains_key("data_in_ram")
+        self.kind == Kind::Image && self.facts.get("data_in_ram") == "yes"
     }
 
     /// The board that was `given`, if it can be this box, or else the one that the box says it is.
     pub(super) fn board(&self, given: Option<&Board>) -> Result<Board, Error> {
-        let machine = self.fact("machine");
-        let Some(board) = given else {
-            let compatible: Vec<_> = self.fact("compatible").split_whitespace().collect();
-            let imaged = Board::shipped()?.into_iter().find(|board| board.name == self.fact("image"));
-            return imaged.map_or_else(|| Board::detect(machine, &compatible), Ok);
-        };
+        let Some(board) = given else { return self.facts.board() };
+        let machine = self.facts.get("machine");
         if !["", machine].contains(&board.detect.machine.as_str()) {
             let Board { name, detect, .. } = board;
             let cause = format!("the board `{name}` is for {}, but the box is {machine}", detect.machine);
@@ -172,10 +166,6 @@ impl Host {
     }
 
     fn needs_sudo(&self) -> bool {
-        self.kind == Kind::Systemd && self.fact("user") != "0"
-    }
-
-    fn fact(&self, key: &str) -> &str {
-        self.facts.get(key).map_or("", String::as_str)
+        self.kind == Kind::Systemd && self.facts.get("user") != "0"
     }
 }

@@ -10,7 +10,10 @@ use super::{
     host::{Host, Kind, SERVICE},
     ssh::quote,
 };
-use crate::package::unit::{self, Unit};
+use crate::{
+    firmware,
+    package::unit::{self, Unit},
+};
 
 const UNIT: &str = "lenslet-keeper.service";
 /// A keeper checks its slots before it answers.
@@ -33,7 +36,7 @@ pub(super) fn ensure_keeper(host: &mut Host, must_renew: bool, build: impl FnOnc
 /// A package's service would hold the camera and the console's port. Stopping it is left to the user, since no
 /// rollback could bring it back.
 pub(super) fn refuse_package(host: &Host, name: &str) -> Result<()> {
-    let name = name.to_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+    let name = firmware::plain(name, "-");
     let script = format!(
         "systemctl list-units --plain --no-legend --state=active,activating 'lenslet-{name}.service' \
          'lenslet-{name}@*.service' 2>/dev/null || true"

@@ -9,7 +9,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use lenslet_keeper::protocol::{Line, Request};
 
-use super::{Boxes, conclude, host::Host, ssh::printable};
+use super::{Boxes, conclude, host::Host};
+use crate::console::terminal::printable;
 
 pub(super) fn show(boxes: &Boxes, lines: usize, follow: bool) -> Result<()> {
     let is_fleet = boxes.is_fleet();

@@ -4,6 +4,7 @@
 
 mod client;
 mod console;
+pub(crate) mod facts;
 mod fetch;
 mod files;
 mod fleet;
@@ -31,11 +32,14 @@ use anyhow::{Result, bail};
 use clap::Args;
 use lenslet::Error;
 
-pub(crate) use self::trial::trial;
 use self::{
     fleet::Fleet,
     host::{Host, Place},
     ssh::Unreachable,
+};
+pub(crate) use self::{
+    nodes::{NODES, with_nodes},
+    trial::trial,
 };
 
 /// How many boxes are dialled at once.
@@ -64,7 +68,7 @@ pub(crate) enum Command {
         #[arg(short, long)]
         follow: bool,
     },
-    /// Take a box back to its previous firmware, with the settings that that had
+    /// Take a box back to its previous firmware, and to the settings that it had
     Rollback {
         #[command(flatten)]
         boxes: Boxes,

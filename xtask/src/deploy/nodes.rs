@@ -13,10 +13,17 @@ use super::{
 };
 use crate::compiler::Pipeline;
 
-pub(super) const NODES: &str = "nodes";
+pub(crate) const NODES: &str = "nodes";
+
+/// All that a site can set: the graph of `pipeline`, and the values under `[nodes]`.
+pub(crate) fn with_nodes(pipeline: &Pipeline) -> Blueprint {
+    let mut blueprint = pipeline.blueprint();
+    blueprint.nodes.extend(values(pipeline).nodes);
+    blueprint
+}
 
 /// The values under `[nodes]`, as the config sets them.
-pub(super) fn values(pipeline: &Pipeline) -> Blueprint {
+fn values(pipeline: &Pipeline) -> Blueprint {
     let names: Vec<_> = pipeline.nodes().into_iter().map(|name| &*String::from(name).leak()).collect();
     let mut values = lenslet::Nodes::values(&names);
     // The compiler has found all of this sound. What is passed over is a number's range, which links do not depend on.

@@ -45,7 +45,10 @@ pub(crate) struct Flags {
     /// Replace the settings of the last deploy with this file's
     #[arg(long, value_name = "FILE", requires = "host")]
     settings: Option<PathBuf>,
-    /// Change one setting
+    /// The camera to read in place of the config's input, such as `camera:` or /dev/video0
+    #[arg(long, value_name = "[SOURCE=]WHAT", requires = "host")]
+    input: Vec<String>,
+    /// Change one setting; repeat it for more
     #[arg(long, value_name = "OPERATOR.KEY=VALUE", requires = "host")]
     set: Vec<String>,
     /// Give the firmware this file's KEY=VALUE lines, such as LENSLET_TOKEN and LENSLET_FLAGS
@@ -92,6 +95,7 @@ pub(super) struct Builds {
 pub(super) fn deploy(flags: &Flags) -> Result<()> {
     let mut builds = Builds::default();
     let jobs = flags.jobs(&mut builds)?;
+    jobs.iter().try_for_each(|job| job.wish.check_files().map_err(|error| error.at(&job.place.name)))?;
     if flags.check {
         return cli::print(&jobs.iter().map(describe).collect::<String>());
     }
@@ -155,6 +159,7 @@ impl Flags {
         wish.is_whole = self.settings.is_some();
         self.settings.iter().try_for_each(|file| wish.apply_file(file))?;
         self.set.iter().try_for_each(|flag| wish.apply_flag(flag))?;
+        self.input.iter().try_for_each(|flag| wish.apply_input(flag))?;
         self.environment.iter().try_for_each(|file| wish.set_environment(file))?;
         Ok(vec![Job { place, config: self.file.clone(), board, wish }])
     }

@@ -5,13 +5,15 @@ use std::{
     io::{BufRead, BufReader, Write},
     net::SocketAddr,
     path::PathBuf,
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
     thread,
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use lenslet::Error;
 use tempfile::TempDir;
+
+use crate::{console::terminal::printable, process::Guard};
 
 /// For every command, whatever the user's config says of logging in by hand.
 const PLAIN: [&str; 4] = ["-T", "-oClearAllForwardings=yes", "-oRemoteCommand=none", "-oControlPersist=no"];
@@ -46,7 +48,7 @@ impl std::error::Error for Unreachable {}
 pub(crate) struct Ssh {
     host: String,
     options: Options,
-    master: Child,
+    master: Guard,
     folder: TempDir,
 }
 
@@ -62,7 +64,7 @@ impl Ssh {
         // The shell waits for the end of its input, which comes when this process has gone.
         let mut master = command(host, options, &folder, "yes", &format!("echo {CONNECTED}; read line"));
         master.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(&messages)?);
-        let mut master = master.spawn().context("cannot start ssh; install OpenSSH's client")?;
+        let mut master = Guard(master.spawn().context("cannot start ssh; install OpenSSH's client")?);
         let mut lines = BufReader::new(master.stdout.take().expect("it is piped")).split(b'\n').map_while(Result::ok);
         let is_connected = lines.any(|line| line.ends_with(CONNECTED.as_bytes()));
         let ssh = Self { host: host.into(), options: options.clone(), master, folder };
@@ -107,13 +109,7 @@ impl Ssh {
     }
 
     pub(crate) fn is_connected(&mut self) -> bool {
-        matches!(self.master.try_wait(), Ok(None))
-    }
-}
-
-impl Drop for Ssh {
-    fn drop(&mut self) {
-        drop(self.master.kill().and_then(|()| self.master.wait()));
+        !self.master.has_ended()
     }
 }
 
@@ -133,11 +129,6 @@ pub(crate) fn check_host(host: &str) -> Result<(), String> {
     } else {
         Err(format!("{host:?} is not a host; write USER@HOST, USER@HOST:PORT or a name from ssh's config"))
     }
-}
-
-/// `text` from a box, without what could steer a terminal.
-pub(crate) fn printable(text: &str) -> String {
-    text.replace(|letter: char| letter.is_control() && letter != '\n', " ")
 }
 
 /// The end of what a program wrote, on one line.

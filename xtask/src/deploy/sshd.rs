@@ -2,19 +2,22 @@
 
 use std::{
     fs::{self, File},
-    net::{Ipv4Addr, TcpListener, TcpStream},
+    net::{Ipv4Addr, TcpStream},
     path::{Path, PathBuf},
-    process::{Child, Command},
-    thread,
-    time::{Duration, Instant},
+    process::Command,
+    time::Duration,
 };
 
 use anyhow::{Context, Result, ensure};
 use rustix::process::geteuid;
 
 use super::ssh;
-use crate::{process, tools::Tool};
+use crate::{
+    process::{self, Guard, Patience},
+    tools::Tool,
+};
 
+const PATIENCE: Patience = Patience { limit: Duration::from_secs(60), pause: Duration::from_millis(20) };
 const SERVER: &str = "/usr/sbin/sshd";
 const OPENSSH: Tool = Tool {
     purpose: "to try commands on a box",
@@ -27,7 +30,7 @@ pub(crate) struct Sshd {
     pub(crate) port: u16,
     /// For `ssh -F`. In it, [`Sshd::HOST`] is this server, and any other name is 127.0.0.1 with the same keys.
     pub(crate) config: PathBuf,
-    server: Child,
+    _server: Guard,
 }
 
 impl Sshd {
@@ -37,24 +40,18 @@ impl Sshd {
     pub(crate) fn start(folder: &Path) -> Result<Self> {
         OPENSSH.ensure()?;
         for key in ["host_key", "user_key"] {
-            process::run(
-                Command::new("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(folder.join(key)),
-            )?;
+            make_key(&folder.join(key))?;
         }
-        let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
+        let port = process::free_addresses(1)?[0].port();
         let (home, host, config) = (folder.display(), Self::HOST, folder.join("ssh_config"));
         fs::write(folder.join("known_hosts"), format!("{host} {}", fs::read_to_string(folder.join("host_key.pub"))?))?;
-        let client = format!(
-            "Host *\nHostName 127.0.0.1\nPort {port}\nHostKeyAlias {host}\nIdentityFile \"{home}/user_key\"\n\
-             IdentitiesOnly yes\nIdentityAgent none\nUserKnownHostsFile \"{home}/known_hosts\"\n\
-             StrictHostKeyChecking yes\nBatchMode yes\nKexAlgorithms curve25519-sha256\n"
-        );
+
         let server = format!(
             "ListenAddress 127.0.0.1:{port}\nHostKey \"{home}/host_key\"\nAuthorizedKeysFile \"{home}/user_key.pub\"\n\
              AuthenticationMethods publickey\nPidFile none\nStrictModes no\nUsePAM no\nPermitUserRC no\n\
              PermitOpen 127.0.0.1:*\nSetEnv \"HOME={home}\"\n"
         );
-        fs::write(&config, client)?;
+        fs::write(&config, client_config(&folder.join("user_key"), port))?;
         fs::write(folder.join("sshd_config"), server)?;
 
         let mut command = Command::new(SERVER);
@@ -72,14 +69,13 @@ impl Sshd {
         }
         let log = folder.join("sshd.log");
         command.args(["-D", "-e", "-f"]).arg(folder.join("sshd_config")).stderr(File::create(&log)?);
-        let (mut sshd, began) =
-            (Self { port, config, server: command.spawn().context("cannot start sshd")? }, Instant::now());
-        while TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_err() {
-            let may_come = sshd.server.try_wait()?.is_none() && began.elapsed() < Duration::from_secs(60);
-            ensure!(may_come, "sshd did not start: {}", fs::read_to_string(&log)?);
-            thread::sleep(Duration::from_millis(20));
-        }
-        Ok(sshd)
+        let mut server = Guard(command.spawn().context("cannot start sshd")?);
+        let listens = PATIENCE.wait_until("it listens", || {
+            ensure!(!server.has_ended(), "it has ended");
+            Ok(TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok())
+        });
+        listens.with_context(|| format!("sshd did not start: {}", fs::read_to_string(&log).unwrap_or_default()))?;
+        Ok(Self { port, config, _server: server })
     }
 
     pub(crate) fn options(&self) -> ssh::Options {
@@ -87,8 +83,20 @@ impl Sshd {
     }
 }
 
-impl Drop for Sshd {
-    fn drop(&mut self) {
-        drop(self.server.kill().and_then(|()| self.server.wait()));
-    }
+/// Makes the private key `file`, and the public one beside it.
+pub(crate) fn make_key(file: &Path) -> Result<()> {
+    process::run(Command::new("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(file))
+}
+
+/// Has ssh take any host for `port` of loopback, log in with `key` alone, and trust the `known_hosts` beside that.
+/// Lines that are put before it win.
+pub(crate) fn client_config(key: &Path, port: u16) -> String {
+    let (host, known) = (Sshd::HOST, key.with_file_name("known_hosts"));
+    format!(
+        "Host *\nHostName 127.0.0.1\nPort {port}\nHostKeyAlias {host}\nIdentityFile \"{}\"\n\
+         IdentitiesOnly yes\nIdentityAgent none\nUserKnownHostsFile \"{}\"\n\
+         StrictHostKeyChecking yes\nBatchMode yes\nKexAlgorithms curve25519-sha256\n",
+        key.display(),
+        known.display()
+    )
 }

@@ -4,12 +4,11 @@ use anyhow::Result;
 use lenslet_keeper::protocol::{Manifest, Request, Running, Settings, Status};
 use serde_json::{Map, json};
 
-use super::{
-    Boxes, conclude,
-    host::Host,
-    ssh::{Unreachable, printable},
+use super::{Boxes, conclude, host::Host, ssh::Unreachable};
+use crate::{
+    cli,
+    console::terminal::{columns, printable, size, uptime},
 };
-use crate::cli;
 
 const HEAD: [&str; 8] = ["box", "firmware", "state", "up", "frames a second", "free", "previous", "notes"];
 
@@ -31,7 +30,7 @@ pub(super) fn show(boxes: &Boxes, as_json: bool) -> Result<()> {
         objects.insert(place.name.clone(), object);
         outcomes.push((place, answer.map(drop)));
     }
-    cli::print(&if as_json { format!("{:#}\n", json!(objects)) } else { table(&rows) })?;
+    cli::print(&if as_json { format!("{:#}\n", json!(objects)) } else { columns(&rows) })?;
     conclude(outcomes)
 }
 
@@ -88,9 +87,9 @@ fn row(status: &Status, is_edited: bool) -> [String; 8] {
         String::new(),
         cell(status.trial.as_ref().or(status.current.as_ref()).map(Manifest::title)),
         state.into(),
-        cell(running.map(|running| duration(running.up_s))),
+        cell(running.map(|running| uptime(running.up_s))),
         cell(running.map(rates)),
-        cell(status.free_bytes.map(space)),
+        cell(status.free_bytes.map(size)),
         cell(status.previous.as_ref().map(Manifest::title)),
         notes.into_iter().flatten().collect::<Vec<_>>().join("; "),
     ]
@@ -103,23 +102,4 @@ fn rates(running: &Running) -> String {
         .map(|(name, source)| format!("{name} {:.1}", source.per_second))
         .collect::<Vec<_>>()
         .join(", ")
-}
-
-fn space(bytes: u64) -> String {
-    if bytes < 1_000_000_000 { format!("{} MB", bytes / 1_000_000) } else { format!("{:.1} GB", bytes as f64 / 1e9) }
-}
-
-fn duration(seconds: u64) -> String {
-    let unit = [(86_400, "d"), (3600, "h"), (60, "min")].into_iter().find(|(length, _)| seconds >= 2 * length);
-    unit.map_or(format!("{seconds} s"), |(length, name)| format!("{} {name}", seconds / length))
-}
-
-fn table(rows: &[[String; 8]]) -> String {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let line = |row: &[String; 8]| {
-        let cells: String =
-            row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column))).collect();
-        printable(cells.trim_end()) + "\n"
-    };
-    rows.iter().map(line).collect()
 }

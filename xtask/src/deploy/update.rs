@@ -16,10 +16,10 @@ use super::{
     install, nodes,
     rollout::{Builds, Flags, Job},
     settings::{Edits, Settings, shown},
-    ssh::printable,
     status,
     wish::Wish,
 };
+use crate::console::terminal::{printable, size};
 
 /// Beyond its trial: for watching and stopping the old firmware, and for starting the new.
 const TRIAL_OVERHEAD: Duration = Duration::from_secs(180);
@@ -105,8 +105,8 @@ pub(super) fn update(
     let wanted: Vec<String> = keeper.ask(Request::Deploy(Box::new(update)))?;
     let upload: Option<Vec<_>> = wanted.iter().map(|path| sendable.get(path.as_str()).copied()).collect();
     let upload = upload.context("the box has lost a file that an earlier deploy sent; give the settings again")?;
-    let megabytes = upload.iter().map(|bytes| bytes.len()).sum::<usize>() as f64 / 1e6;
-    host.say(&format!("sending {} ({megabytes:.1} MB)", manifest.title()));
+    let bytes = upload.iter().map(|bytes| bytes.len() as u64).sum();
+    host.say(&format!("sending {} ({})", manifest.title(), size(bytes)));
     keeper
         .upload(&upload)
         .map_err(|error| anyhow!("{error} during the upload, and the box is as it was; deploy again"))?;
@@ -174,7 +174,7 @@ fn agree(host: &Host, wish: &Wish, on_box: Option<&protocol::Settings>, edits: E
     dropped.for_each(|(key, value)| host.say(&format!("`{key}` was {}, and is no longer set", shown(value))));
     // The demo has frames, so no trial would notice. An image may have its camera named on its card.
     if let Some(source) = wish.reading_demo(&configured).filter(|_| host.kind != Kind::Image) {
-        host.say(&format!("`{source}` reads the demo; for a camera, set `{source}.input` to \"camera:\""));
+        host.say(&format!("`{source}` reads the demo; for a camera, give --input camera: or set `{source}.input`"));
     }
     let text =
         |new: &Settings, old: Option<&Settings>, text: &str| if Some(new) == old { text.into() } else { new.to_file() };

@@ -1,12 +1,12 @@
 //! What one box should have: its part of a config, its settings, and the files that they name.
 
-use std::path::{self, Path};
+use std::{collections::BTreeMap, path::Path};
 
 use anyhow::Result;
 use lenslet::Error;
 use lenslet_core::{Binding, Blueprint, Domain, Setting};
 use lenslet_keeper::protocol::{ENVIRONMENT, FILES};
-use lenslet_media::read::is_address;
+
 use lenslet_settings::{Document, Mistake, apply_file, apply_text, setting, suggest};
 use toml::de::DeTable;
 
@@ -17,7 +17,11 @@ use super::{
 };
 use crate::{
     compiler::Pipeline,
-    needs_ffmpeg::{has_scheme, needs_ffmpeg},
+    firmware::{
+        Input,
+        carry::{Named, is_path},
+    },
+    needs_ffmpeg::needs_ffmpeg,
 };
 
 #[derive(Clone)]
@@ -33,6 +37,8 @@ pub(super) struct Wish {
     pub(super) files: Files,
     /// What leads to the files that came from the config.
     carried: Settings,
+    /// Why others of its files cannot be sent, by their keys. That is no matter where a setting takes their place.
+    unsent: BTreeMap<String, String>,
 }
 
 impl Wish {
@@ -48,21 +54,26 @@ impl Wish {
             }
             (Some(node), _) => return refuse(&format!("the config has no node `{node}`"), &suggest(node, &names)),
         };
-        let mut blueprint = pipeline.blueprint();
-        blueprint.nodes.extend(nodes::values(pipeline).nodes);
+        let blueprint = nodes::with_nodes(pipeline);
         let (name, node) = (pipeline.programs().swap_remove(index).0, names.get(index).map(|&name| name.into()));
-        let (settings, carried, files) = Default::default();
-        let mut wish = Self { name, node, blueprint, settings, is_whole: false, files, carried };
+        let (settings, carried, files, unsent) = Default::default();
+        let mut wish = Self { name, node, blueprint, settings, is_whole: false, files, carried, unsent };
 
-        // The config has made its relative paths whole, so they are those that begin with its folder.
-        let folder = path::absolute(&pipeline.config).unwrap_or_default().with_file_name("");
-        for (key, path) in wish.paths() {
-            if folder.parent().is_some() && Path::new(&path).starts_with(&folder) && Path::new(&path).exists() {
-                let carried = wish.files.carry(FROM_CONFIG, &key, Path::new(&path));
-                wish.carried.0.insert(key, carried.map_err(|cause| Mistake::new(0..0, cause, "name another file"))?);
-            }
+        let named = Named::all(&pipeline.config, &wish.blueprint, wish.node.as_deref());
+        for Named { key, path, .. } in named.into_iter().filter(|named| named.is_carried) {
+            match wish.files.carry(FROM_CONFIG, &key, Path::new(&path)) {
+                Ok(value) => wish.carried.0.insert(key, value),
+                Err(cause) => wish.unsent.insert(key, cause),
+            };
         }
         Ok(wish)
+    }
+
+    /// Refuses a file of the config that cannot be sent, unless a setting takes its place.
+    pub(super) fn check_files(&self) -> Result<(), Error> {
+        self.unsent.iter().find(|(key, _)| !self.settings.0.contains_key(*key)).map_or(Ok(()), |(key, cause)| {
+            Err(Error::input(format!("`{key}`: {cause}; correct it, or give a path on the box in the settings")))
+        })
     }
 
     pub(super) fn apply_file(&mut self, path: &Path) -> Result<(), Error> {
@@ -98,6 +109,22 @@ impl Wish {
             self.set(operator, key, &written, Path::new(""))
         });
         applied.map_err(|mistake| Error::input(mistake).at(format!("--set {operator}.{key}")))
+    }
+
+    /// Takes in `[SOURCE=]WHAT`.
+    pub(super) fn apply_input(&mut self, flag: &str) -> Result<(), Error> {
+        let inputs = Input::all(&self.blueprint, self.node.as_deref());
+        let Input { source, what } = Input::asked(flag, &inputs).ok_or_else(|| {
+            let names: Vec<_> = inputs.iter().map(|input| input.source.as_str()).collect();
+            Error::input(match names.first() {
+                Some(first) => {
+                    format!("the box's sources are `{}`; say which, as in --input {first}=WHAT", names.join("`, `"))
+                }
+                None => "the box has no source that reads an input; leave out --input".into(),
+            })
+        })?;
+        self.set(&source, "input", &what.as_str().into(), Path::new(""))
+            .map_err(|mistake| Error::input(mistake).at("--input"))
     }
 
     pub(super) fn set_environment(&mut self, path: &Path) -> Result<(), Error> {
@@ -141,33 +168,31 @@ impl Wish {
     }
 
     /// A source in this box's part of `blueprint` that shows a made-up scene.
-    pub(super) fn reading_demo<'a>(&self, blueprint: &'a Blueprint) -> Option<&'a str> {
-        self.demos(blueprint).first().copied()
+    pub(super) fn reading_demo(&self, blueprint: &Blueprint) -> Option<String> {
+        self.demos(blueprint).next()
     }
 
     /// One that had a real input in the settings `before`, and that nobody has asked to show the demo.
-    pub(super) fn falling_to_demo<'a>(&self, blueprint: &'a Blueprint, before: &Settings) -> Option<&'a str> {
-        self.demos(blueprint).into_iter().find(|name| {
+    pub(super) fn falling_to_demo(&self, blueprint: &Blueprint, before: &Settings) -> Option<String> {
+        self.demos(blueprint).find(|name| {
             full_keys(blueprint, name, "input").iter().any(|key| {
                 !self.settings.0.contains_key(key) && before.text_of(key).is_some_and(|text| !text.starts_with("demo:"))
             })
         })
     }
 
-    fn demos<'a>(&self, blueprint: &'a Blueprint) -> Vec<&'a str> {
-        let operators = blueprint.nodes.iter().filter(|node| node.home == self.node).map(|node| &*node.operator);
-        operators
-            .filter(|name| matches!(blueprint.get(name, "input"), Ok(Setting::Text(text)) if text.starts_with("demo:")))
-            .collect()
+    fn demos(&self, blueprint: &Blueprint) -> impl Iterator<Item = String> {
+        Input::all(blueprint, self.node.as_deref()).into_iter().filter(Input::is_demo).map(|input| input.source)
     }
 
     /// A relative path starts from `folder`, and what it names goes to the box.
     fn set(&mut self, operator: &str, key: &str, written: &Setting, folder: &Path) -> Result<(), Mistake> {
-        let is_path = self.blueprint.spec(operator, key).is_ok_and(|spec| matches!(spec.domain, Domain::Path(_)));
+        let takes_path = self.blueprint.spec(operator, key).is_ok_and(|spec| matches!(spec.domain, Domain::Path(_)));
+        let is_relative = |text: &str| takes_path && is_path(text) && !text.starts_with('/');
         for key in full_keys(&self.blueprint, operator, key) {
             let value = match written {
-                Setting::Text(text) if is_path && is_relative(text) && !self.is_here(&key) => continue,
-                Setting::Text(text) if is_path && is_relative(text) => {
+                Setting::Text(text) if is_relative(text) && !self.is_here(&key) => continue,
+                Setting::Text(text) if is_relative(text) => {
                     let remedy = "a relative path names a file to send; write a path on the box in full";
                     self.files
                         .carry(FROM_SITE, &key, &folder.join(text))
@@ -180,22 +205,6 @@ impl Wish {
         Ok(())
     }
 
-    /// The key and the text of each path in this box's part of the config.
-    fn paths(&self) -> Vec<(String, String)> {
-        let mut paths = Vec::new();
-        for node in &self.blueprint.nodes {
-            let (operator, specs) = (&node.operator, node.function().about.values.iter());
-            let names = specs.filter(|spec| matches!(spec.domain, Domain::Path(_))).map(|spec| spec.name);
-            for key in names.flat_map(|name| full_keys(&self.blueprint, operator, name)).filter(|key| self.is_here(key))
-            {
-                if let Ok(Setting::Text(text)) = self.blueprint.get(operator, &key[operator.len() + 1..]) {
-                    paths.push((key, text));
-                }
-            }
-        }
-        paths
-    }
-
     fn is_here(&self, key: &str) -> bool {
         match key.split('.').collect::<Vec<_>>()[..] {
             [NODES, node, _] => self.node.as_deref() == Some(node),
@@ -205,6 +214,27 @@ impl Wish {
     }
 }
 
-fn is_relative(path: &str) -> bool {
-    !matches!(path, "" | "-") && !path.starts_with('/') && !has_scheme(path) && !is_address(path)
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{board::Board, compiler, firmware::plan_own};
+
+    #[test]
+    fn a_missing_file_is_refused_unless_an_input_takes_its_place() {
+        let text = "version = 1\n[operators]\neye = { use = 'camera', input = 'gone.y4m' }\nend = { use = 'ground', from = 'eye' }";
+        let pipeline = compiler::compile(&Document::new(Path::new("/opt/site/a.toml"), text), Board::this_machine());
+        let mut wish = Wish::new(&pipeline.unwrap(), None).unwrap();
+        assert!(wish.check_files().unwrap_err().to_string().contains("`eye.input`: /opt/site/gone.y4m is no file"));
+        wish.apply_input("camera:serial=7").unwrap();
+        assert!(wish.check_files().is_ok());
+        assert_eq!(wish.settings.text_of("eye.input").unwrap(), "camera:serial=7");
+    }
+
+    #[test]
+    fn an_input_says_which_of_several_sources_it_is_for() {
+        let mut wish = Wish::new(&plan_own("configs/stereo.toml", Board::this_machine()).unwrap(), None).unwrap();
+        assert!(wish.apply_input("/dev/video0").unwrap_err().to_string().contains("--input left=WHAT"));
+        wish.apply_input("right=/dev/video2").unwrap();
+        assert_eq!(wish.settings.to_file(), "version = 1\n\n[right]\ninput = \"/dev/video2\"\n");
+    }
 }

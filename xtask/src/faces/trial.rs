@@ -1,23 +1,18 @@
 //! Recognition on the ORL faces, through `lenslet enroll` and the firmware of configs/faces.toml.
 
-use std::{
-    env, fs,
-    ops::RangeInclusive,
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::{fs, ops::RangeInclusive, path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
 use lenslet_media::faces::FRONTAL_CASCADE;
-use lenslet_settings::Document;
+
 use serde_json::Value;
 
 use super::enroll::Enroll;
 use crate::{
+    bench,
     board::Board,
-    compiler,
     firmware::{self, Options},
-    process,
+    process, sources,
     tools::Tool,
 };
 
@@ -33,14 +28,13 @@ const RECORDED_PEER: f64 = 92.0;
 const MOST_BEHIND: f64 = 1.0;
 
 pub(crate) fn trial(quick: bool) -> Result<()> {
-    let orl = env::var_os("LENSLET_DATA").map(|data| Path::new(&data).join("faces/orl"));
+    let orl = sources::footage().map(|data| data.join("faces/orl"));
     let Some(orl) = orl.filter(|orl| orl.is_dir()) else {
         println!("Skipped: LENSLET_DATA names no folder with faces/orl/s1/1.pgm to s40/10.pgm");
         return Ok(());
     };
     let peers = if quick { vec![RECORDED_PEER] } else { CASCADES.ensure().and_then(|()| peer(&orl))? };
-    let config = Document::read(&crate::checkout().join("configs/faces.toml"))?;
-    let pipeline = compiler::compile(&config, Board::this_machine()).map_err(|error| anyhow::anyhow!("{error}"))?;
+    let pipeline = firmware::plan_own("configs/faces.toml", Board::this_machine())?;
     let program = firmware::build(&pipeline, Options { cameras: false, must_be_static: false })?;
 
     for (cropped, peer) in [true, false].into_iter().zip(peers) {
@@ -114,8 +108,7 @@ impl Site<'_> {
 
 /// OpenCV's percentages, for whole pictures and for the faces that it detects.
 fn peer(orl: &Path) -> Result<Vec<f64>> {
-    let named = env::var_os("LENSLET_PEER_PYTHON").filter(|name| !name.is_empty());
-    let mut python = Command::new(named.map_or("python3".into(), PathBuf::from));
+    let mut python = Command::new(bench::peer_python());
     let answer = process::answer(python.args(["-c", include_str!("peer.py")]).arg(orl).arg(FRONTAL_CASCADE));
     let rates = answer.and_then(|answer| serde_json::from_str::<[f64; 2]>(&answer).ok());
     rates.map(Vec::from).context(

@@ -9,7 +9,7 @@ use super::{Options, build_source};
 use crate::{board::Board, compiler::Pipeline};
 
 /// Whether the config, the `flags` of a run or a settings file that they name mentions a camera.
-pub fn reads_device(pipeline: &Pipeline, flags: &[OsString]) -> bool {
+pub(crate) fn reads_device(pipeline: &Pipeline, flags: &[OsString]) -> bool {
     let flags: Vec<_> = flags.iter().map(|flag| flag.to_string_lossy()).collect();
     let words: Vec<_> = flags.iter().flat_map(|flag| flag.splitn(2, '=')).collect();
     let files = words.windows(2).filter(|pair| pair[0] == "--settings").filter_map(|pair| fs::read(pair[1]).ok());
@@ -23,7 +23,7 @@ fn mentions_device(text: &str) -> bool {
 }
 
 /// Builds a firmware of no operators, for its `--cameras`. The tool itself has no camera support.
-pub fn camera_lister() -> Result<PathBuf> {
+pub(crate) fn camera_lister() -> Result<PathBuf> {
     let main = "fn main() -> std::process::ExitCode {\n    lenslet::run(lenslet::Graph::new())\n}\n";
     let options = Options { cameras: true, must_be_static: false };
     build_source("cameras", crate::checkout(), main, &Board::this_machine(), options)

@@ -14,8 +14,13 @@ const CLIENTS: [(&str, &str); 4] =
     [("HomeAssistant", "mqtt"), ("Amqp", "amqp"), ("Mqtt", "mqtt"), ("Webhook", "webhook")];
 
 /// The features that the firmware whose Rust is `main` needs for its clients.
-pub(super) fn clients(main: &str) -> impl Iterator<Item = &'static str> {
+fn clients(main: &str) -> impl Iterator<Item = &'static str> {
     CLIENTS.iter().filter(|(start, _)| main.contains(&format!("<{start}"))).map(|&(_, feature)| feature)
+}
+
+/// Whether it has a client of a broker or of a web server.
+pub(crate) fn has_clients(main: &str) -> bool {
+    clients(main).next().is_some()
 }
 
 /// For a firmware whose Rust is `main`.

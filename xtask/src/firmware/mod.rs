@@ -3,21 +3,35 @@
 //! Each config gets a small cargo package. All share one build folder, and nothing is optimised across crates, so
 //! after the first build an edit recompiles only the wiring.
 
+pub(crate) mod carry;
 mod devices;
+mod inputs;
 mod linking;
 mod manifest;
+mod output;
 mod package;
 
 use std::{
-    env, fs, io,
+    env, io,
     path::{self, Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
+use lenslet_settings::Document;
 
-pub use self::devices::{camera_lister, reads_device};
-pub(crate) use self::package::{Package, quoted};
-use crate::{board::Board, compiler::Pipeline, process, project, sources, toolchain, tools};
+pub use self::output::install;
+pub(crate) use self::{
+    devices::{camera_lister, reads_device},
+    inputs::Input,
+    manifest::has_clients,
+    output::{cannot_write, deliver, plain},
+    package::{Package, quoted},
+};
+use crate::{
+    board::Board,
+    compiler::{self, Pipeline},
+    process, project, sources, toolchain, tools,
+};
 
 /// How to build.
 #[derive(Clone, Copy, Debug, Hash)]
@@ -26,6 +40,11 @@ pub struct Options {
     pub cameras: bool,
     /// Without this, a machine that cannot link statically links as it can. A board that is `dynamic` overrides it.
     pub must_be_static: bool,
+}
+
+/// Plans one of Lenslet's own configs, whose path starts from the checkout.
+pub(crate) fn plan_own(config: &str, board: Board) -> Result<Pipeline> {
+    Ok(compiler::compile(&Document::read(&crate::checkout().join(config))?, board)?)
 }
 
 /// Builds a program for each node of `pipeline`, and returns their names and their paths inside the build folder.
@@ -41,7 +60,7 @@ pub fn build(pipeline: &Pipeline, options: Options) -> Result<PathBuf> {
     build_source(&pipeline.name, &pipeline.config, &pipeline.rust(), &pipeline.board, options)
 }
 
-/// Builds a program of the Rust `main`. Each `origin` has a package of its own for each board.
+/// Builds a program of the Rust `main`. Each `origin` has a package of its own for each kind of board.
 pub fn build_source(name: &str, origin: &Path, main: &str, board: &Board, options: Options) -> Result<PathBuf> {
     sources::prepare()?;
     let cameras =
@@ -49,26 +68,30 @@ pub fn build_source(name: &str, origin: &Path, main: &str, board: &Board, option
     if cameras {
         tools::LIBCLANG.ensure()?;
     }
-    let identity = (path::absolute(origin)?, cameras, &board.name, board.dynamic);
+    let identity = (path::absolute(origin)?, cameras, processor(board)?, board.cores, board.slow_cores, board.dynamic);
     let (package, project) = (Package::new(&home()?, "firmware", name, identity), project::hosted());
     package
         .write(main, &manifest::of_firmware(main, cameras, project), project)
         .context("cannot write the firmware's package")?;
-    compile(package, board, options, project.is_some() || manifest::clients(main).next().is_some())
+    compile(package, board, options, project.is_some() || has_clients(main))
 }
 
 /// Builds the `main` of the crate in `boards/NAME` as a static program, and returns its path inside the build folder.
 pub fn build_servant(name: &str, board: &Board) -> Result<PathBuf> {
     sources::prepare()?;
     let main = format!("fn main() -> std::process::ExitCode {{\n    lenslet_{name}::main()\n}}\n");
-    let package = Package::new(&home()?, "box", name, &board.name);
+    let package = Package::new(&home()?, "box", name, processor(board)?);
     package.write(&main, &manifest::of_servant(name), None).context("cannot write a package")?;
     compile(package, &Board { dynamic: false, ..board.clone() }, Options { cameras: false, must_be_static: true }, true)
 }
 
+/// What rustc is told of `board`. Boards that agree in it share their builds, whatever their names.
+fn processor(board: &Board) -> Result<(String, Vec<String>)> {
+    Ok((toolchain::target(board)?, board.cpu_flags()))
+}
+
 fn compile(package: Package, board: &Board, options: Options, may_unwind: bool) -> Result<PathBuf> {
-    let host = toolchain::host()?;
-    let target = board.target.as_ref().unwrap_or(&host);
+    let (host, target) = (toolchain::host()?, &toolchain::target(board)?);
     toolchain::check(board, target)?;
     let is_linux = target.contains("-linux-");
     if is_linux && !board.dynamic && options.must_be_static && *target == host {
@@ -104,16 +127,4 @@ pub(crate) fn home() -> Result<PathBuf> {
 pub(crate) fn home_of(sources: &Path) -> Result<PathBuf> {
     let target = env::var_os("CARGO_TARGET_DIR").map_or_else(|| Ok(sources.join("target")), path::absolute)?;
     Ok(target.join("firmware"))
-}
-
-/// Copies `program` into `folder` as `name`, even over a running one. Returns the copy and its size.
-pub fn install(program: &Path, folder: &Path, name: &str) -> Result<(PathBuf, u64)> {
-    let (partial, file) = (folder.join(format!(".{name}.partial")), folder.join(name));
-    let copied = fs::create_dir_all(folder).and_then(|()| fs::copy(program, &partial));
-    let installed = copied.and_then(|bytes| fs::rename(&partial, &file).map(|()| bytes));
-    let bytes = installed.map_err(|error| {
-        drop(fs::remove_file(&partial));
-        lenslet::Error::input(format!("cannot write {}: {error}; give --out another folder", file.display()))
-    })?;
-    Ok((file, bytes))
 }

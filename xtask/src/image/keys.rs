@@ -19,7 +19,7 @@ pub(super) fn read(files: &[PathBuf]) -> Result<Vec<String>, Error> {
     if keys.is_empty() {
         return Err(Error::input(
             "an image has no password, and there is no public key in ~/.ssh to let you in; \
-             make one with `ssh-keygen`, name one with --key FILE, or go without with --no-key",
+             make one with `ssh-keygen`, name one with --ssh-key FILE, or go without with --no-ssh-key",
         ));
     }
     Ok(keys)

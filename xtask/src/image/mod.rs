@@ -27,6 +27,7 @@ use self::{boot::Boot, debian::Debian, root::Root, site::Site};
 use crate::{
     cli::{Target, print},
     compiler::Pipeline,
+    console::terminal::size,
     firmware::{self, Options},
 };
 
@@ -58,10 +59,10 @@ pub(crate) enum Command {
 pub(crate) struct Flags {
     /// Public ssh keys that may log in as root [default: ~/.ssh/id_*.pub]
     #[arg(long, value_name = "FILE")]
-    key: Vec<PathBuf>,
-    /// Build in no key. Nobody can log in or deploy until one is written on the card
-    #[arg(long, conflicts_with = "key")]
-    no_key: bool,
+    ssh_key: Vec<PathBuf>,
+    /// Build in no ssh key. Nobody can log in or deploy until one is written on the card
+    #[arg(long, conflicts_with = "ssh_key")]
+    no_ssh_key: bool,
     /// The camera to read in place of the config's input, such as `camera:`
     #[arg(long, value_name = "[SOURCE=]WHAT")]
     input: Vec<String>,
@@ -78,7 +79,7 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "FILE=PATH")]
     file: Vec<String>,
     /// Another of the kernel's modules to load, with any options after its name
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME [OPTIONS]")]
     module: Vec<String>,
     /// Only this node's image
     #[arg(long, value_name = "NAME")]
@@ -115,7 +116,7 @@ fn build(pipeline: &Pipeline, flags: &Flags, out: &std::path::Path) -> Result<Ve
     let debian = Debian::fetch(boot.architecture, flags.refresh)?;
     boot.check(&debian, board)?;
     let drivers = drivers::choose(&debian, &boot, &flags.module)?;
-    let keys = if flags.no_key { Vec::new() } else { keys::read(&flags.key)? };
+    let keys = if flags.no_ssh_key { Vec::new() } else { keys::read(&flags.ssh_key)? };
     disk::MTOOLS.ensure()?;
 
     let (init, keeper) = (firmware::build_servant("init", board)?, firmware::build_servant("keeper", board)?);
@@ -131,8 +132,8 @@ fn build(pipeline: &Pipeline, flags: &Flags, out: &std::path::Path) -> Result<Ve
         let image = work.path().join("image");
         disk::write(&image, &files, signature)?;
         let (file, bytes) = firmware::install(&image, out, &format!("{}.img", site.name))?;
-        let (mb, linux) = (bytes as f64 / 1e6, &debian.kernel);
-        print(&format!("{} ({mb:.0} MB, for {}, with Linux {linux})\n", file.display(), board.name))?;
+        let (size, linux) = (size(bytes), &debian.kernel);
+        print(&format!("{} ({size}, for {}, with Linux {linux})\n", file.display(), board.name))?;
         site.notes.iter().chain(&boot.note).for_each(|note| eprintln!("note: {note}"));
         Ok(file)
     };

@@ -1,10 +1,10 @@
 //! What one node's image has of the user's: its firmware's source, its settings and its files.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use anyhow::Result;
 use lenslet::{Error, Setting};
-use lenslet_core::{Binding, Blueprint, Domain, Kind, Node};
+use lenslet_core::{Binding, Blueprint, Kind, Node};
 use lenslet_init::{
     card::{self, Card},
     paths,
@@ -13,39 +13,49 @@ use lenslet_media::read::is_address;
 use lenslet_settings::{Document, apply_file, suggest};
 
 use super::{Flags, cannot_serve, read};
-use crate::{compiler::Pipeline, needs_ffmpeg::needs_ffmpeg, vm::files_under};
+use crate::{
+    compiler::Pipeline,
+    deploy::with_nodes,
+    firmware::{
+        Input,
+        carry::{self, Contents, Named},
+        plain,
+    },
+    needs_ffmpeg::needs_ffmpeg,
+};
 
 /// At boot these are hidden under other file systems, or are links.
 const NOT_FOR_FILES: [&str; 11] = ["bin", "boot", "data", "dev", "lib", "lib64", "proc", "run", "sbin", "sys", "tmp"];
+
+/// Where what the config names goes, if it cannot stay at its path.
+const CARRIED: &str = "/usr/share/lenslet";
 
 pub(super) struct Site {
     pub(super) name: String,
     pub(super) rust: String,
     /// The file on the FAT partition.
     pub(super) card: Vec<u8>,
-    /// Paths on the box, and contents.
-    pub(super) files: Vec<(String, Vec<u8>)>,
+    pub(super) files: Contents,
     pub(super) notes: Vec<String>,
 }
 
 impl Site {
     pub(super) fn of_each_node(pipeline: &Pipeline, flags: &Flags) -> Result<Vec<Self>> {
-        let (mut blueprint, nodes) = (pipeline.blueprint(), pipeline.nodes());
+        let (mut blueprint, nodes) = (with_nodes(pipeline), pipeline.nodes());
         if let Some(node) = flags.node.as_deref().filter(|node| !nodes.contains(node)) {
             let hint = if nodes.is_empty() { "leave out --node".into() } else { suggest(node, &nodes) };
             return Err(Error::input(format!("the config has no node `{node}`; {hint}")).into());
         }
-        let mut files = flags.file.iter().map(|flag| extra_file(flag)).collect::<Result<Vec<_>, _>>()?;
+        let mut files = flags.file.iter().map(|flag| extra_file(flag)).collect::<Result<Contents, _>>()?;
         if let Some(file) = &flags.environment {
-            files.push((format!("{}/environment", paths::FACTORY), read(file)?));
+            files.insert(format!("{}/environment", paths::FACTORY), Document::read(file)?.text.into());
         }
         if let Some(file) = &flags.settings {
             let (document, path) = (Document::read(file)?, format!("{}/settings.toml", paths::FACTORY));
-            let values = without_nodes(&document);
-            apply_file(&mut blueprint, &values)?;
+            apply_file(&mut blueprint, &document)?;
             // Again, for its paths as the box would take them.
-            apply_file(&mut blueprint, &Document::new(Path::new(&path), &values.text))?;
-            files.push((path, document.text.into()));
+            apply_file(&mut blueprint, &Document::new(Path::new(&path), &document.text))?;
+            files.insert(path, document.text.into());
         }
         let card = flags.card.as_deref().map_or_else(|| Ok(card::TEMPLATE.replace('\n', "\r\n").into()), read)?;
         if let Some(mistake) = Card::read(&card).mistakes.first() {
@@ -57,15 +67,19 @@ impl Site {
             let node = nodes.get(index).copied();
             if flags.node.is_none() || flags.node.as_deref() == node {
                 let mut site = Self { name, rust, card: card.clone(), files: files.clone(), notes: Vec::new() };
-                site.fit(blueprint.clone(), node, &flags.input)?;
+                let fitted = site.fit(blueprint.clone(), node, &flags.input)?;
+                let mut seen = BTreeSet::new();
+                let named = Named::all(&pipeline.config, &fitted, node);
+                named.iter().filter(|named| seen.insert(&named.path)).try_for_each(|named| site.carry(named))?;
                 sites.push(site);
             }
         }
         Ok(sites)
     }
 
-    /// Puts on the card those `inputs` that are the node's, and refuses what it could not run.
-    fn fit(&mut self, mut blueprint: Blueprint, node: Option<&str>, inputs: &[String]) -> Result<()> {
+    /// Puts on the card those `inputs` that are the node's, and refuses what it could not run. Returns the graph
+    /// with those inputs.
+    fn fit(&mut self, mut blueprint: Blueprint, node: Option<&str>, inputs: &[String]) -> Result<Blueprint> {
         let is_here = |one: &&Node| !one.continues && (node.is_none() || one.home.as_deref() == node);
         let here: Vec<_> = blueprint.nodes.iter().filter(is_here).cloned().collect();
         let sources = |nodes: &[Node]| -> Vec<String> {
@@ -101,62 +115,45 @@ impl Site {
             let set = blueprint.set(&source, "input", &Setting::from(what), Binding::Start);
             set.map_err(|_| Error::input(format!("`{source}` takes no input; leave its camera out")))?;
         }
-        here.iter().try_for_each(|one| self.check(&blueprint, one))
-    }
-
-    fn check(&mut self, blueprint: &Blueprint, node: &Node) -> Result<()> {
-        let (operator, about) = (&node.operator, &node.function().about);
-        if let Some(key) = needs_ffmpeg(blueprint, node) {
+        if let Some(key) = here.iter().find_map(|one| needs_ffmpeg(&blueprint, one)) {
             return Err(cannot_serve(format!("`{key}` needs ffmpeg, which no image has")));
         }
-        for spec in about.values {
-            let Ok(Setting::Text(text)) = blueprint.get(operator, spec.name) else { continue };
-            let is_file = !text.starts_with("/dev/") && !text.contains(':') && !text.is_empty();
-            if spec.name == "input" && text.starts_with("demo:") {
-                self.notes
-                    .push(format!("`{operator}` reads {text}; --input camera: or a line on the card changes that"));
-            } else if matches!(spec.domain, Domain::Path(_)) && is_file {
-                self.carry(&format!("`{operator}.{}`", spec.name), Path::new(&text))?;
-            }
+        for Input { source, what } in Input::all(&blueprint, node).into_iter().filter(Input::is_demo) {
+            self.notes.push(format!("`{source}` reads {what}; --input camera: or a line on the card changes that"));
         }
-        Ok(())
+        Ok(blueprint)
     }
 
-    /// Puts what the value `key` names on the box, at the path that it has here.
-    fn carry(&mut self, key: &str, path: &Path) -> Result<()> {
+    /// Puts what is `named` on the box, at the path that it has here if the box can keep a file there.
+    fn carry(&mut self, named: &Named) -> Result<(), Error> {
+        let (key, path) = (&named.key, Path::new(&named.path));
         if path.starts_with(paths::FACTORY) {
             let remedy = "write its path on the box in full, and put it there with --file";
-            return Err(Error::input(format!("{key} is a relative path in the settings; {remedy}")).into());
+            return Err(Error::input(format!("`{key}` is a relative path in the settings; {remedy}")));
         }
-        if path.starts_with("/data") || self.files.iter().any(|(own, _)| Path::new(own).starts_with(path)) {
+        if self.files.keys().any(|own| Path::new(own).starts_with(path)) {
             return Ok(());
         }
-        if !path.exists() || !can_hold(path) {
-            self.notes.push(format!("{key} names {}, which the image does not have; see --file", path.display()));
-            return Ok(());
+        let place = match named.is_carried {
+            true if can_hold(path) => Some(named.path.trim_end_matches('/').into()),
+            true => named.relocate(&mut self.rust, CARRIED),
+            false => None,
+        };
+        if let Some(place) = place {
+            let refuse = |cause| Error::input(format!("`{key}`: {cause}; correct it, or give a path on the box"));
+            carry::read(path, &place, &mut self.files).map_err(refuse)?;
+            self.notes.push(format!("the image has a copy of {}, for `{key}`", path.display()));
+        } else if !path.starts_with("/data") {
+            self.notes.push(format!("`{key}` names {}, which the image does not have; see --file", path.display()));
         }
-        for file in if path.is_dir() { files_under(path)? } else { vec![path.into()] } {
-            self.files.push((file.to_string_lossy().into(), read(&file)?));
-        }
-        self.notes.push(format!("the image has a copy of {}, for {key}", path.display()));
         Ok(())
     }
 
     /// Its name, as far as a host's name may have it.
     pub(super) fn hostname(&self) -> String {
-        let words = self.name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let name: String = words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(63).collect();
+        let name: String = plain(&self.name, "-").chars().take(63).collect();
         if name.is_empty() { "lenslet".into() } else { name.trim_end_matches('-').into() }
     }
-}
-
-/// The firmware reads `[nodes]` itself, and the graph does not know it.
-fn without_nodes(document: &Document) -> Document {
-    let rest = document.text.parse::<toml_edit::DocumentMut>().ok().and_then(|mut tables| {
-        tables.remove("nodes")?;
-        Some(tables.to_string())
-    });
-    Document::new(&document.path, rest.as_ref().unwrap_or(&document.text))
 }
 
 fn extra_file(flag: &str) -> Result<(String, Vec<u8>), Error> {
@@ -224,9 +221,19 @@ mod tests {
 
     #[test]
     fn a_file_that_the_config_names_is_carried_or_missed_aloud() {
-        let reading = |path| sites("road.toml", ["demo:traffic", path], Flags::default()).unwrap().remove(0);
-        assert_eq!(reading("/etc/shells").files, [("/etc/shells".into(), std::fs::read("/etc/shells").unwrap())]);
-        assert!(reading("/opt/no-such-clip.y4m").notes[0].contains("--file"));
+        let reading = |path: &str| sites("road.toml", ["demo:traffic", path], Flags::default()).unwrap().remove(0);
+
+        let folder = tempfile::tempdir_in("/tmp").unwrap();
+        let passing = folder.path().join("clip.y4m");
+        std::fs::write(&passing, "frames").unwrap();
+        let site = reading(passing.to_str().unwrap());
+        let place = "/usr/share/lenslet/camera.input/clip.y4m";
+        assert_eq!(site.files, [(place.into(), "frames".into())].into());
+        assert!(site.rust.contains(place) && !site.rust.contains("/tmp"));
+        for boxs_own in ["/etc/shells", "/opt/no-such-clip.y4m"] {
+            let site = reading(boxs_own);
+            assert!(site.files.is_empty() && site.notes[0].contains("--file"));
+        }
     }
 
     #[test]

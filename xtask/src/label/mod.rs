@@ -14,7 +14,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
 use lenslet::Error;
 use lenslet_boards::host::Signals;
 use lenslet_core::Stop;
@@ -23,6 +23,7 @@ use lenslet_media::npy::{self, Array};
 
 pub(crate) use self::trial::trial;
 use self::{output::Output, passes::Passes, statistics::Statistics};
+use crate::console::terminal::progress;
 
 /// With more axes, a cell can have over half a million neighbours.
 const MAX_STENCIL_AXES: usize = 12;
@@ -36,7 +37,7 @@ pub(crate) struct Command {
     #[arg(value_name = "OUT.npy")]
     output: PathBuf,
     /// The least that neighbours share: faces, edges, corners, or the number of axes on which they may differ
-    #[arg(long, default_value = "faces")]
+    #[arg(long, value_name = "WHAT", default_value = "faces")]
     connectivity: String,
     /// A 3x...x3 array that is not zero at a cell's neighbours
     #[arg(long, value_name = "FILE.npy", conflicts_with = "connectivity")]
@@ -47,7 +48,7 @@ pub(crate) struct Command {
     /// Write each component's cells, box and centroid here, as JSON Lines
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
-    /// By default, one for each core
+    /// How many threads to use [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<usize>>,
     /// The most that the chunks of all threads may take
@@ -86,7 +87,8 @@ impl Command {
         let mut components = 0;
         if let Some(plan) = &plan {
             let read = |start, cells: &mut [u8]| check().and_then(|()| Ok(array.read(start, cells)?));
-            let passes = Passes { plan, cells, threads, read: &read, progress: progress_bar(2 * plan.chunks()) };
+            let passes =
+                Passes { plan, cells, threads, read: &read, progress: progress("Labelling", 2 * plan.chunks() as u64) };
             let numbering = passes.survey()?;
             let write = |start: usize, labels: &[u32]| write(header.len() + 4 * start, bytemuck::cast_slice(labels));
             passes.paint(&numbering, &write, statistics.as_ref())?;
@@ -151,10 +153,4 @@ fn read_stencil(path: &Path, axes: usize) -> Result<Stencil, Error> {
     let mut cells = vec![0; shape.iter().product()];
     array.read(0, &mut cells)?;
     Ok(Stencil::from_cells(&cells).expect("each side is 3"))
-}
-
-/// Draws nothing unless standard error is a terminal.
-fn progress_bar(steps: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("[{bar:30}] {percent}%, {eta} left").expect("the template is valid");
-    ProgressBar::new(steps as u64).with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear)
 }

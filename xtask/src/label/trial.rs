@@ -89,9 +89,7 @@ fn report(way: &str, components: u64, began: Instant) -> Result<()> {
 
 /// The most that this whole process has had in memory.
 fn peak_mb() -> Option<f64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes: f64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
-    Some(kibibytes * 1024.0 / 1e6)
+    process::memory_kb(std::process::id(), "VmHWM").map(|kb| kb as f64 * 1024.0 / 1e6)
 }
 
 /// Balls of many sizes, which overlap each other and the edges of the tile that repeats.

@@ -3,14 +3,15 @@
 mod outputs;
 mod tap;
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-    time::Duration,
-};
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::Result;
 use lenslet_link::{Config, Encoding, Endpoint, Key, Listing, Peer, Security, Whom};
+
+use crate::{
+    cli::print,
+    console::terminal::{columns, printable},
+};
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
@@ -38,7 +39,7 @@ pub(crate) struct Host {
     #[arg(long, conflicts_with = "key_file")]
     insecure: bool,
     /// How long to wait for the box
-    #[arg(long, value_name = "SECONDS", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
 }
 
@@ -80,27 +81,19 @@ impl Command {
                 format!("{} is a new key. Copy it to each box, and name it in `key_file`.\n", file.display())
             }
         };
-        match io::stdout().write_all(text.as_bytes()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(()),
-        }
+        print(&text)
     }
 }
 
 fn table(peer: &Peer) -> String {
     let (round_trip_ms, node) = (peer.round_trip.as_secs_f64() * 1e3, &peer.node);
-    let mut text = format!("{node} at {}, {round_trip_ms:.1} ms there and back\n", peer.address);
+    let text = printable(&format!("{node} at {}, {round_trip_ms:.1} ms there and back\n", peer.address));
     if peer.streams.is_empty() {
         return text + "It publishes nothing.\n";
     }
     let head = ["STREAM", "TYPE", "SIZE", "ITEMS", "ENCODING", "DELIVERY", "REQUESTS"].map(String::from);
     let rows: Vec<_> = [head].into_iter().chain(peer.streams.iter().map(row)).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0) + 2;
-    for row in &rows {
-        let line: String = row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect();
-        text.extend([line.trim_end(), "\n"]);
-    }
-    text
+    text + &columns(&rows)
 }
 
 fn row(Listing { name, description, lossless, on_request }: &Listing) -> [String; 7] {

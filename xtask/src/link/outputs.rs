@@ -53,7 +53,7 @@ impl Output {
             None => Place::Sink(
                 typed!(StdoutJson(&description, None, stop) for description: Count, Number, Points, PointClusters,
                     Segments, Clusters, RankedClusters, Lines, Pairs, Blobs, Regions, SpaceTimeEvent, Boxes, Tracks, Motions,
-                    Tally)
+                    Tally, Motion, MotionEvent, Faces)
                 .unwrap_or_else(|| Ok(sizes(&description, stop.clone())))?,
             ),
         };

@@ -3,14 +3,20 @@
 mod network;
 mod site;
 
-use std::{fs, path::Path, process::Command, thread, time::Duration};
+use std::{
+    fs,
+    path::Path,
+    process::Command,
+    thread,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, ensure};
 use rustix::process::{Signal, geteuid};
 
 use self::{
     network::{HOSTS, Network},
-    site::{Site, wait_until},
+    site::{PATIENCE, Site},
 };
 use crate::{process, tools};
 
@@ -51,7 +57,7 @@ fn gives_the_same_bytes(site: &mut Site<'_>, network: &Network) -> Result<()> {
         alone.args(["--frames=200", "--lockstep", "--out"]).arg(site.path("alone")).env("LENSLET_LOG", "warn"),
     )?;
     (0..3).try_for_each(|node| site.start(node, &["--frames=200", "--out=spread"]))?;
-    wait_until("results come", || site.path("spread/label_pictures/000010.png").exists())?;
+    PATIENCE.wait_until("results come", || Ok(site.path("spread/label_pictures/000010.png").exists()))?;
     network.silence(1)?;
     thread::sleep(Duration::from_millis(OUTAGES_MS[0]));
     network.mend(1)?;
@@ -125,8 +131,9 @@ fn resumes(site: &Site<'_>) -> Result<Duration> {
     let folder = site.folder_of(HUB, site.starts[HUB]);
     let lengths =
         || ["counts.jsonl", "samples.jsonl"].map(|name| fs::metadata(folder.join(name)).map_or(0, |file| file.len()));
-    let before = lengths();
-    wait_until("both streams flow", || lengths().iter().zip(before).all(|(&now, before)| now > before))
+    let (began, before) = (Instant::now(), lengths());
+    PATIENCE.wait_until("both streams flow", || Ok(lengths().iter().zip(before).all(|(&now, before)| now > before)))?;
+    Ok(began.elapsed())
 }
 
 /// Holds the lossless stream of one start of the hub against its log. Returns the tuples written, and those missing.

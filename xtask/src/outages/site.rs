@@ -3,36 +3,37 @@
 use std::{
     fs::{self, File},
     path::{Path, PathBuf},
-    process::{Child, Stdio},
-    thread,
-    time::{Duration, Instant},
+    process::Stdio,
+    time::Duration,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use lenslet_link::Key;
-use lenslet_settings::Document;
-use rustix::process::{Pid, Signal, kill_process};
+
+use rustix::process::Signal;
 use tempfile::TempDir;
 
 use super::network::{HOSTS, Network, address};
-use crate::{board::Board, checkout, compiler, firmware};
+use crate::{
+    board::Board,
+    firmware,
+    process::{self, Guard, Patience},
+};
 
-/// It only turns a hang into a failure.
-const DEADLINE: Duration = Duration::from_secs(60);
+pub(super) const PATIENCE: Patience = Patience { limit: Duration::from_secs(60), pause: Duration::from_millis(10) };
 
 pub(super) struct Site<'a> {
     network: &'a Network,
     pub(super) programs: Vec<PathBuf>,
+    running: [Option<Guard>; 3],
     folder: TempDir,
-    running: [Option<Child>; 3],
     /// How often each has been started.
     pub(super) starts: [usize; 3],
 }
 
 impl<'a> Site<'a> {
     pub(super) fn build(network: &'a Network, config: &str) -> Result<Self> {
-        let pipeline =
-            compiler::compile(&Document::read(&checkout().join(config))?, Board { cores: 2, ..Board::this_machine() })?;
+        let pipeline = firmware::plan_own(config, Board { cores: 2, ..Board::this_machine() })?;
         let programs = firmware::build_each(&pipeline, firmware::Options { cameras: false, must_be_static: false })?;
         let folder = tempfile::tempdir()?;
         Key::generate()?.save(&folder.path().join("key"))?;
@@ -58,29 +59,25 @@ impl<'a> Site<'a> {
         command.arg(&self.programs[node]).current_dir(self.folder.path()).arg("--out").arg(&own);
         command.args([1, 2].map(|host| format!("--set=nodes.{}.address={}", HOSTS[host], address(host))));
         command.arg("--set=nodes.key_file=key").args(flags).env("LENSLET_LOG", "debug");
-        self.running[node] = Some(command.stdin(Stdio::null()).stderr(File::create(own.join("log"))?).spawn()?);
+        self.running[node] = Some(Guard(command.stdin(Stdio::null()).stderr(File::create(own.join("log"))?).spawn()?));
         Ok(())
     }
 
     pub(super) fn signal(&self, node: usize, signal: Signal) -> Result<()> {
-        Ok(kill_process(Pid::from_child(self.running[node].as_ref().context("it is not running")?), signal)?)
+        self.running[node].as_ref().context("it is not running")?.signal(signal)
     }
 
     /// Waits for `node` to end, and says whether it succeeded.
     pub(super) fn reap(&mut self, node: usize) -> Result<bool> {
         let child = self.running[node].as_mut().context("it is not running")?;
-        wait_until(&format!("`{}` ends", HOSTS[node]), || !matches!(child.try_wait(), Ok(None)))?;
-        Ok(child.wait()?.success())
+        Ok(PATIENCE.wait_for(&format!("`{}` ends", HOSTS[node]), || Ok(child.try_wait()?))?.success())
     }
 
     /// Its resident memory in kB, and its open files.
     pub(super) fn footprint(&self, node: usize) -> Result<(u64, usize)> {
-        let process =
-            PathBuf::from(format!("/proc/{}", self.running[node].as_ref().context("it is not running")?.id()));
-        let status = fs::read_to_string(process.join("status"))?;
-        let resident =
-            status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim().strip_suffix(" kB")?.parse().ok());
-        Ok((resident.context("the node has ended")?, fs::read_dir(process.join("fd"))?.count()))
+        let id = self.running[node].as_ref().context("it is not running")?.id();
+        let resident = process::memory_kb(id, "VmRSS").context("the node has ended")?;
+        Ok((resident, fs::read_dir(format!("/proc/{id}/fd"))?.count()))
     }
 
     /// The ends of the newest logs.
@@ -92,20 +89,4 @@ impl<'a> Site<'a> {
         })
         .collect()
     }
-}
-
-impl Drop for Site<'_> {
-    fn drop(&mut self) {
-        self.running.iter_mut().flatten().for_each(|child| drop(child.kill().and_then(|()| child.wait())));
-    }
-}
-
-/// Returns how long it took.
-pub(super) fn wait_until(what: &str, mut condition: impl FnMut() -> bool) -> Result<Duration> {
-    let began = Instant::now();
-    while !condition() {
-        ensure!(began.elapsed() < DEADLINE, "waited in vain until {what}");
-        thread::sleep(Duration::from_millis(10));
-    }
-    Ok(began.elapsed())
 }

@@ -1,7 +1,7 @@
 //! The road firmware for 64-bit ARM, under emulation, beside that for this machine.
 
 use std::{
-    env, fs,
+    fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
@@ -9,14 +9,13 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use lenslet_kernels::Size;
 use lenslet_operators::draw::polygon_spans;
-use lenslet_settings::Document;
+
 use serde_json::Value;
 
 use crate::{
     board::Board,
-    checkout, compiler,
     firmware::{self, Options},
-    process, tools,
+    process, sources, tools,
 };
 
 const GRID: Size = Size::new(320, 240);
@@ -27,7 +26,7 @@ const LEAST_IN_A_FRAME: f64 = 0.99;
 pub(crate) fn arm_trial(quick: bool) -> Result<()> {
     tools::ARM64_EMULATOR.ensure()?;
     let build = |board| {
-        let pipeline = compiler::compile(&Document::read(&checkout().join("configs/road.toml"))?, board)?;
+        let pipeline = firmware::plan_own("configs/road.toml", board)?;
         firmware::build(&pipeline, Options { cameras: true, must_be_static: true })
     };
     let (native, arm) = (build(Board::this_machine())?, build(Board::load("arm64")?)?);
@@ -61,12 +60,12 @@ pub(crate) fn arm_trial(quick: bool) -> Result<()> {
 }
 
 fn footage() -> Result<Vec<PathBuf>> {
-    let Some(data) = env::var_os("LENSLET_DATA") else {
+    let Some(data) = sources::footage() else {
         eprintln!("skipped: LENSLET_DATA does not name the footage");
         return Ok(Vec::new());
     };
     tools::FFMPEG.ensure()?;
-    let scenes = fs::read_dir(Path::new(&data).join("traffic")).context("LENSLET_DATA holds no traffic/")?;
+    let scenes = fs::read_dir(data.join("traffic")).context("LENSLET_DATA holds no traffic/")?;
     let mut scenes: Vec<_> = scenes.flatten().map(|scene| scene.path()).filter(|scene| scene.is_dir()).collect();
     scenes.sort();
     Ok(scenes)

@@ -2,17 +2,15 @@
 
 use std::{fs, io, path::Path};
 
-use lenslet_core::{Kind, Setting};
-
 use super::{
     Carried, Label,
     archive::{self, File},
     unit::{self, Unit},
 };
-use crate::compiler::Pipeline;
-
-/// How the functions that trust the system's certificates begin, in a firmware's source.
-const TLS_CLIENTS: [&str; 3] = ["<Amqp", "<Mqtt", "<Webhook"];
+use crate::{
+    compiler::Pipeline,
+    firmware::{Input, has_clients},
+};
 
 pub(super) struct Contents {
     pub(super) label: Label,
@@ -38,14 +36,14 @@ impl Contents {
         firmware: &Path,
         carried: &Carried,
     ) -> io::Result<Self> {
-        let (name, package, inputs) = (label.name.clone(), label.package(), inputs(pipeline, node));
+        let (name, package, inputs) = (label.name.clone(), label.package(), Input::all(&pipeline.blueprint(), node));
         let firmware = fs::read(firmware)?;
         let board = &pipeline.board;
         let libraries = board.dynamic.then(|| format!(", libc6 (>= 2.{}), libgcc-s1", newest_glibc(&firmware)));
-        let has_tls = TLS_CLIENTS.iter().any(|start| carried.rust.contains(start));
-        let roots = if has_tls { ", ca-certificates" } else { "" };
+        // Clients trust the system's certificates.
+        let roots = if has_clients(&carried.rust) { ", ca-certificates" } else { "" };
         let mut contents = Self {
-            advice: inputs.iter().find(|(_, is_demo)| *is_demo).map(|(source, _)| advice(&name, source)),
+            advice: inputs.iter().find(|input| input.is_demo()).map(|input| advice(&name, &input.source)),
             board: if board.target.is_some() { board.name.clone() } else { label.architecture.into() },
             depends: format!("passwd{roots}{}", libraries.unwrap_or_default()),
             files: Vec::new(),
@@ -56,13 +54,13 @@ impl Contents {
             contents.script(&format!("/usr/lib/lenslet/{name}/prepare"), include_str!("scripts/prepare.sh")),
             File::plain(&format!("/usr/lib/systemd/system/{package}.service"), service(&name, false)),
             File::plain(&format!("/usr/lib/systemd/system/{package}@.service"), service(&name, true)),
-            File::plain(&format!("{}/settings.toml", carried_folder(&name)), first_settings(&inputs)),
+            File::plain(
+                &format!("{}/settings.toml", carried_folder(&name)),
+                first_settings(&inputs, &pipeline.nodes()),
+            ),
             File::plain(&format!("/usr/share/doc/{package}/README"), readme(&name)),
         ];
-        for (place, source) in &carried.files {
-            let unreadable = |error| io::Error::other(format!("{}: {error}", source.display()));
-            contents.files.push(File::plain(place, fs::read(source).map_err(unreadable)?));
-        }
+        contents.files.extend(carried.files.iter().map(|(place, bytes)| File::plain(place, bytes.clone())));
         Ok(contents)
     }
 
@@ -107,17 +105,6 @@ impl Contents {
     }
 }
 
-/// The sources of `node` that take an input, and whether that is a demo scene.
-fn inputs(pipeline: &Pipeline, node: Option<&str>) -> Vec<(String, bool)> {
-    let blueprint = pipeline.blueprint();
-    let sources = blueprint.nodes.iter().filter(|one| one.function().kind == Kind::Source);
-    let inputs = sources.filter(|source| source.home.as_deref() == node).filter_map(|source| {
-        let input = blueprint.get(&source.operator, "input").ok()?;
-        Some((source.operator.clone(), matches!(input, Setting::Text(text) if text.starts_with("demo:"))))
-    });
-    inputs.collect()
-}
-
 fn service(name: &str, is_template: bool) -> String {
     let (site, instance) = if is_template { (format!("{name}@%i"), " %i") } else { (name.into(), "") };
     let unit = Unit {
@@ -129,10 +116,15 @@ fn service(name: &str, is_template: bool) -> String {
     unit.text()
 }
 
-fn first_settings(inputs: &[(String, bool)]) -> String {
-    let examples = inputs.iter().map(|(source, _)| format!("\n#[{source}]\n#input = \"camera:\"\n"));
-    "# This site's values. They win over those of the config, and upgrades keep them.\n".to_owned()
-        + &examples.collect::<String>()
+fn first_settings(inputs: &[Input], nodes: &[&str]) -> String {
+    let mut text = "# This site's values. They win over those of the config, and upgrades keep them.\n".to_owned();
+    text.extend(inputs.iter().map(|input| format!("\n#[{}]\n#input = \"camera:\"\n", input.source)));
+    if nodes.len() > 1 {
+        text += "\n# The key from `lenslet keygen`, and the addresses of the nodes that others dial: the same on every box.\n";
+        text += "#[nodes]\n#key_file = \"/etc/lenslet/site.key\"\n";
+        text.extend(nodes.iter().map(|node| format!("#{node}.address = \"HOST:7411\"\n")));
+    }
+    text
 }
 
 /// It goes between single quotes in scripts.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use lenslet::Error;
 
-use crate::{board::Board, toolchain};
+use crate::{board::Board, firmware, toolchain};
 
 const LONGEST_NAME: usize = 64;
 
@@ -23,7 +23,7 @@ pub(super) struct Label {
 
 impl Label {
     pub(super) fn new(name: &str, version: Option<&str>, board: &Board) -> Result<Self> {
-        let plain = plain(name, "-");
+        let plain = firmware::plain(name, "-");
         if plain.is_empty() || plain.len() > LONGEST_NAME {
             let remedy = format!("give --name up to {LONGEST_NAME} letters, digits and dashes");
             return Err(Error::input(format!("`{name}` cannot name a package; {remedy}")).into());
@@ -35,13 +35,13 @@ impl Label {
             let remedy = "begin with a digit, and go on with letters, digits, `.`, `+` and `~`";
             return Err(Error::input(format!("`{version}` cannot be a package's version; {remedy}")).into());
         }
-        let target = board.target.clone().map_or_else(toolchain::host, Ok)?;
+        let target = toolchain::target(board)?;
         let architecture = architecture(&target).ok_or_else(|| {
             Error::input(format!(
                 "packages are for Linux, and none can be made for {target}; name the box with --board"
             ))
         })?;
-        let board = board.target.is_some().then(|| self::plain(&board.name, ""));
+        let board = board.target.is_some().then(|| firmware::plain(&board.name, ""));
         let given_version = version.map(String::from);
         Ok(Self { name: plain, architecture, time: Timestamp::UNIX_EPOCH, given_version, board })
     }
@@ -75,12 +75,6 @@ impl Label {
     pub(super) fn file_stem(&self) -> String {
         format!("{}_{}_{}", self.package(), self.version(), self.architecture)
     }
-}
-
-/// The words of `name` in lower case, with `joint` between them.
-fn plain(name: &str, joint: &str) -> String {
-    let words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join(joint).to_lowercase()
 }
 
 fn is_version(text: &str) -> bool {

@@ -2,7 +2,7 @@
 
 mod archive;
 mod arm;
-mod carry;
+mod carried;
 mod contents;
 mod doctor;
 mod label;
@@ -15,13 +15,13 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use lenslet::Error;
 
 pub(crate) use self::{arm::arm_trial, trial::trial};
-use self::{carry::Carried, contents::Contents, label::Label};
+use self::{carried::Carried, contents::Contents, label::Label};
 use crate::{
     cli::{Target, print},
     compiler::Pipeline,
+    console::terminal::size,
     firmware::{self, Options},
 };
 
@@ -78,10 +78,11 @@ fn package(pipeline: &Pipeline, flags: &Flags) -> Result<Vec<[PathBuf; 2]>> {
     for (index, (program, rust)) in pipeline.programs().into_iter().enumerate() {
         let name = flags.name.as_ref().map_or(program.clone(), |name| program.replacen(&pipeline.name, name, 1));
         let label = Label::new(&name, flags.version.as_deref(), board)?;
-        let carried = Carried::gather(pipeline, &rust, &contents::carried_folder(&label.name))?;
-        programs.push((program, label, carried, nodes.get(index).copied()));
+        let node = nodes.get(index).copied();
+        let carried = Carried::gather(pipeline, node, &rust, &contents::carried_folder(&label.name))?;
+        programs.push((program, label, carried, node));
     }
-    fs::create_dir_all(&flags.out).map_err(|error| cannot_write(&flags.out, &error))?;
+    fs::create_dir_all(&flags.out).map_err(|error| firmware::cannot_write(&flags.out, &error))?;
 
     let mut written = Vec::new();
     for (program, mut label, carried, node) in programs {
@@ -102,15 +103,7 @@ fn package(pipeline: &Pipeline, flags: &Flags) -> Result<Vec<[PathBuf; 2]>> {
 }
 
 fn write(folder: &Path, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-    let (partial, file) = (folder.join(format!(".{name}.partial")), folder.join(name));
-    fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, &file)).map_err(|error| {
-        drop(fs::remove_file(&partial));
-        cannot_write(&file, &error)
-    })?;
-    print(&format!("{} ({:.1} MB)\n", file.display(), bytes.len() as f64 / 1e6))?;
+    let (file, ()) = firmware::deliver(folder, name, |partial| fs::write(partial, bytes))?;
+    print(&format!("{} ({})\n", file.display(), size(bytes.len() as u64)))?;
     Ok(file)
-}
-
-fn cannot_write(path: &Path, error: &std::io::Error) -> Error {
-    Error::input(format!("cannot write {}: {error}; give --out another folder", path.display()))
 }

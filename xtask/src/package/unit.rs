@@ -13,7 +13,7 @@ pub(crate) fn environment_file(name: &str) -> String {
     format!("/etc/lenslet/{name}.env")
 }
 
-/// The folder of `state` and `out`, which systemd makes.
+/// The folder for `state` and `out`. Systemd makes it.
 pub(crate) fn data_folder(name: &str) -> String {
     format!("/var/lib/lenslet/{name}")
 }
@@ -67,7 +67,8 @@ User={USER}
 Group={USER}
 SupplementaryGroups=video
 UMask=0027
-StateDirectory=lenslet/{name} lenslet/{name}/state lenslet/{name}/out
+# Each folder here becomes a mount of its own, and files cannot be renamed from one mount to another.
+StateDirectory=lenslet/{name}
 StateDirectoryMode=0750
 WorkingDirectory=-{data}
 ReadWritePaths=-{settings}

@@ -3,6 +3,7 @@
 //! The tool cannot know those operators, so it builds a host program, which is this library linked with the user's
 //! crate, and hands the whole command over to that.
 
+mod builds;
 mod new;
 mod trial;
 

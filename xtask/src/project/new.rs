@@ -6,7 +6,7 @@ use anyhow::Result;
 use lenslet::Error;
 
 use super::{SCHEMA, SOURCES};
-use crate::{compiler, sources};
+use crate::{compiler, firmware, sources};
 
 /// The template's operator, so that a project has its whole schema before anything is built.
 #[path = "../../template/src/lib.rs"]
@@ -53,8 +53,7 @@ fn files(name: &str) -> io::Result<[(&'static str, String); 7]> {
 
 /// A name that cargo takes, and that none of Lenslet's crates or their dependencies has.
 fn package(folder: &str) -> String {
-    let words = folder.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let name = words.chain(["pipeline"]).collect::<Vec<_>>().join("-").to_lowercase();
+    let name = firmware::plain(&format!("{folder} pipeline"), "-");
     if name.starts_with(|first: char| first.is_ascii_digit()) { format!("my-{name}") } else { name }
 }
 

@@ -12,7 +12,8 @@ use lenslet_kernels::Size;
 use lenslet_operators::{demo::Traffic, draw::polygon_spans};
 use serde_json::Value;
 
-use crate::{checkout, firmware, process, sources};
+use super::builds::{self, forget_own_crates};
+use crate::{checkout, process, sources};
 
 const FRAMES: usize = 300;
 const GRID: Size = Size::new(320, 240);
@@ -20,9 +21,7 @@ const PROJECT: &str = "lenslet-trial";
 
 pub(crate) fn trial() -> Result<()> {
     let (began, work) = (Instant::now(), tempfile::Builder::new().prefix("lenslet-trial-").tempdir()?);
-    // Only what is built from the registry is kept between trials.
-    let builds = firmware::home()?.join("trial");
-    forget_own_crates(&builds)?;
+    let builds = builds::prepare()?;
     let command = |program: &Path, folder: &Path| {
         let mut command = process::outside_cargo(Command::new(program));
         command.current_dir(folder).env_remove(sources::VARIABLE).env("CARGO_TARGET_DIR", &builds);
@@ -101,20 +100,6 @@ fn remove_cargo_copies(name: &str) -> Result<usize> {
     let start = format!("{}-", name.to_lowercase());
     let own = copies.flatten().filter(|copy| copy.file_name().to_string_lossy().to_lowercase().starts_with(&start));
     own.map(|copy| Ok(fs::remove_dir_all(copy.path()).map(|()| 1)?)).sum()
-}
-
-fn forget_own_crates(folder: &Path) -> Result<()> {
-    for entry in fs::read_dir(folder).into_iter().flatten() {
-        let (path, name) = entry.map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))?;
-        let is_own = ["lenslet", "xtask", "pipeline"].iter().any(|own| name.contains(own));
-        match (is_own, path.is_dir()) {
-            (true, true) => fs::remove_dir_all(path)?,
-            (true, false) => fs::remove_file(path)?,
-            (false, true) => forget_own_crates(&path)?,
-            (false, false) => {}
-        }
-    }
-    Ok(())
 }
 
 /// The F score of the last road that the run in `project` found.

@@ -34,6 +34,11 @@ pub fn checkout() -> &'static Path {
     &FOLDER
 }
 
+/// The folder of footage that `LENSLET_DATA` names, for trials.
+pub(crate) fn footage() -> Option<PathBuf> {
+    std::env::var_os("LENSLET_DATA").filter(|folder| !folder.is_empty()).map(PathBuf::from)
+}
+
 /// Makes sure that [`checkout`] holds this tool's sources.
 pub(crate) fn prepare() -> Result<(), Error> {
     if are_carried() { unpack(checkout()) } else { Ok(()) }

@@ -1,7 +1,6 @@
 //! A traffic clip as a camera would send it, and the road that its file gives.
 
 use std::{
-    env,
     fs::File,
     io::{BufWriter, Write},
     path::{Path, PathBuf},
@@ -13,7 +12,7 @@ use anyhow::{Result, ensure};
 use lenslet_kernels::{RgbMut, Size};
 use lenslet_operators::demo::Traffic;
 
-use crate::{process, tools};
+use crate::{process, sources, tools};
 
 /// As the guest sends it, at 30 frames a second.
 const SIZE: Size = Size::new(320, 240);
@@ -22,8 +21,8 @@ const SIZE: Size = Size::new(320, 240);
 pub(super) fn prepare(folder: &Path, road: &Path, quick: bool) -> Result<[PathBuf; 3]> {
     tools::FFMPEG.ensure()?;
     let frames = if quick { 450 } else { 1700 };
-    let clip = match env::var_os("LENSLET_DATA").filter(|data| !data.is_empty()) {
-        Some(data) => Path::new(&data).join("traffic/cdnet_highway/clip.mp4"),
+    let clip = match sources::footage() {
+        Some(data) => data.join("traffic/cdnet_highway/clip.mp4"),
         None => render_demo(folder, frames)?,
     };
     ensure!(clip.exists(), "there is no {}; unset LENSLET_DATA to use the demo scene", clip.display());

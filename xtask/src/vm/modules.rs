@@ -10,6 +10,8 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
+use super::files_under;
+
 /// Their files, by name. A name has `_` where the file's may have `-`.
 pub(crate) struct Modules(BTreeMap<String, PathBuf>);
 
@@ -107,14 +109,4 @@ fn section<'a>(elf: &'a [u8], name: &[u8]) -> Option<&'a [u8]> {
     let names = content(number(0x3e, 2)?)?;
     let name_of = |index: usize| names.get(number(table + 64 * index, 4)?..);
     content((0..count).find(|&index| name_of(index).is_some_and(|own| own.starts_with(name)))?)
-}
-
-pub(crate) fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        files.extend(if entry.file_type()?.is_dir() { files_under(&entry.path())? } else { vec![entry.path()] });
-    }
-    files.sort();
-    Ok(files)
 }

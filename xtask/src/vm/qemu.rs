@@ -3,7 +3,7 @@
 use std::{
     io::{self, BufRead, BufReader},
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
     sync::mpsc::{self, Receiver, RecvTimeoutError},
     thread,
     time::{Duration, Instant},
@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{Apt, TARGET, cached};
 use crate::{
-    process::{answer, is_on_path},
+    process::{Guard, answer, is_on_path},
     toolchain,
 };
 
@@ -91,7 +91,7 @@ impl Qemu {
 
 /// A running QEMU. Dropping it pulls the plug.
 pub(crate) struct Machine {
-    process: Child,
+    _process: Guard,
     lines: Receiver<String>,
 }
 
@@ -99,22 +99,16 @@ impl Machine {
     pub(crate) fn start(mut command: Command) -> Result<Self> {
         let ((output, input), (sender, lines)) = (io::pipe()?, mpsc::channel());
         command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input);
-        let process = command.spawn().context("cannot start QEMU")?;
+        let process = Guard(command.spawn().context("cannot start QEMU")?);
         thread::spawn(move || {
             let mut lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
             lines.try_for_each(|line| sender.send(String::from_utf8_lossy(line.trim_ascii_end()).into()))
         });
-        Ok(Self { process, lines })
+        Ok(Self { _process: process, lines })
     }
 
     /// The next line from the guest's serial port, or from QEMU itself.
     pub(crate) fn line(&self, deadline: Instant) -> Result<String, RecvTimeoutError> {
         self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now()))
-    }
-}
-
-impl Drop for Machine {
-    fn drop(&mut self) {
-        drop(self.process.kill().and_then(|()| self.process.wait()));
     }
 }

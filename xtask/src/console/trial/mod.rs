@@ -8,10 +8,9 @@ mod running;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use lenslet_settings::Document;
 
 use self::running::Running;
-use crate::{board::Board, checkout, compiler, firmware};
+use crate::{board::Board, firmware};
 
 pub(crate) fn trial(quick: bool) -> Result<()> {
     browser::prepare()?;
@@ -25,12 +24,11 @@ pub(crate) fn trial(quick: bool) -> Result<()> {
 
     let running = Running::start(&traffic)?;
     let outcome = readers::check_metrics(&running).and_then(|()| readers::read_pictures(&running));
-    outcome.and_then(|()| crowd::watch(&running, quick)).with_context(|| running.log())
+    outcome.and_then(|()| crowd::watch(&running, quick)).with_context(|| running.firmware.said())
 }
 
 /// As the firmware's tests build it, so that it is built once.
 fn build(config: &str) -> Result<PathBuf> {
-    let board = Board { cores: 2, ..Board::this_machine() };
-    let pipeline = compiler::compile(&Document::read(&checkout().join(config))?, board)?;
+    let pipeline = firmware::plan_own(config, Board { cores: 2, ..Board::this_machine() })?;
     firmware::build(&pipeline, firmware::Options { cameras: false, must_be_static: false })
 }

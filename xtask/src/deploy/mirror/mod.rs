@@ -52,9 +52,7 @@ pub(super) struct Mirror {
 impl Mirror {
     pub(super) fn open(folder: &Path) -> Result<Self> {
         let lock = fs::create_dir_all(folder).and_then(|()| File::open(folder));
-        let lock = lock.map_err(|error| {
-            Error::input(format!("cannot make {}: {error}; give --out another folder", folder.display()))
-        })?;
+        let lock = lock.map_err(|error| crate::firmware::cannot_write(folder, &error))?;
         ensure!(
             !matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)),
             "another fetch is filling {}; wait for its end",

@@ -1,19 +1,17 @@
 //! Stories of several boxes.
 
-use std::{
-    fs,
-    io::{Read, Write},
-    net::{Ipv4Addr, TcpListener, TcpStream},
-};
+use std::fs;
 
 use anyhow::{Result, ensure};
 use lenslet_link::Key;
+use rustix::process::Signal;
 
 use super::{
     cable::Cable,
-    rig::{Rig, config, wait_for},
+    rig::{PATIENCE, Rig, config},
     single::{UNPLUGGED, current},
 };
+use crate::{console::client::Client, process};
 
 const FLAGS: &str = "--trial 2 --min-rate 10";
 
@@ -43,12 +41,14 @@ pub(super) fn fleet(rig: &Rig) -> Result<()> {
     ensure!(rig.await_running("root-south", false, current)?.pid == south, "a box was restarted for nothing");
 
     let mut console = rig.start("console fleet.toml --only north")?;
-    let address = console.await_line("north: http://")?;
-    let address = address.trim_end_matches('/');
-    request(address, "PATCH /api/values", r#"{"camera.rotate": "180"}"#)?;
-    request(address, "POST /api/save", "{}")?;
+    let client = Client::new(&console.await_line("north: http://")?, None, PATIENCE.limit)?;
+    for (method, route, json) in [("PATCH", "/api/values", r#"{"camera.rotate": "180"}"#), ("POST", "/api/save", "{}")]
+    {
+        let (status, answer) = client.send(method, route, json)?;
+        ensure!(status == 200, "{route} gave {status}: {}", String::from_utf8_lossy(&answer));
+    }
     console.await_line("Ctrl-C")?;
-    console.interrupt()?;
+    console.process.signal(Signal::TERM)?;
     console.expect(0, &[])?;
     rig.expect("status", 0, &["settings were edited on the box"])?;
 
@@ -70,7 +70,7 @@ pub(super) fn fleet(rig: &Rig) -> Result<()> {
 }
 
 pub(super) fn nodes(rig: &Rig) -> Result<()> {
-    let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
+    let address = process::free_addresses(1)?[0];
     let write = |settings: &str| {
         let hub = format!("[boxes.hub]\nhost = 'box'\nroot = 'root-hub'\nnode = 'hub'\naddress = '{address}'\n");
         let eye = "[boxes.eye]\nhost = 'box'\nroot = 'root-eye'\nnode = 'eye'\n";
@@ -85,25 +85,13 @@ pub(super) fn nodes(rig: &Rig) -> Result<()> {
         Key::generate()?.save(&rig.path("site.key"))?;
         rig.expect(&deploy, 0, &["2 updated"])?;
         let before = bytes();
-        wait_for("the hub records the camera's frames", || (bytes() > before).then_some(()))?;
+        PATIENCE.wait_until("the hub records the camera's frames", || Ok(bytes() > before))?;
     }
     // The hub is held to what its link brought.
     rig.await_running("root-hub", false, current)?;
-    let elsewhere = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
+    let elsewhere = process::free_addresses(1)?[0];
     write(&format!("[boxes.hub.settings]\nnodes.hub.listen = '{elsewhere}'"))?;
     rig.expect(&format!("{deploy} --only hub"), 1, &["rolled back", "`camera.newest@hub`"])?;
     write(&format!("settings.camera.input = '{UNPLUGGED}'"))?;
     rig.expect(&format!("{deploy} --only eye"), 1, &["rolled back", "--min-rate 0"]).map(drop)
-}
-
-fn request(address: &str, route: &str, body: &str) -> Result<()> {
-    let (mut stream, mut answer) = (TcpStream::connect(address)?, String::new());
-    let headers = format!(
-        "Host: {address}\r\nConnection: close\r\nContent-Type: application/json\r\nContent-Length: {}",
-        body.len()
-    );
-    stream.write_all(format!("{route} HTTP/1.1\r\n{headers}\r\n\r\n{body}").as_bytes())?;
-    stream.read_to_string(&mut answer)?;
-    ensure!(answer.starts_with("HTTP/1.1 200"), "{route} gave {answer}");
-    Ok(())
 }

@@ -1,23 +1,24 @@
 //! The trial's folder, its sshd, and the tool as a user runs it. A box is a root folder behind that sshd.
 
 use std::{
-    env,
-    fs::{self, File},
+    env, fs,
     os::unix::process::CommandExt,
     path::PathBuf,
     process::{Child, Command, Stdio},
-    thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use lenslet_keeper::protocol::{Running, Status};
 use rustix::process::{Pid, Signal, kill_process};
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::TempDir;
 
-use crate::{deploy::sshd::Sshd, process};
+use crate::{
+    deploy::sshd::Sshd,
+    process::{self, Logged, Patience},
+};
 
-const DEADLINE: Duration = Duration::from_secs(180);
+pub(super) const PATIENCE: Patience = Patience { limit: Duration::from_secs(180), pause: Duration::from_millis(100) };
 
 /// Stops the keepers when its input ends, so that none outlives even a trial that was killed. Without its program in
 /// place, a keeper is not started again.
@@ -32,13 +33,6 @@ pub(super) struct Rig {
     janitor: Child,
     pub(super) sshd: Sshd,
     folder: TempDir,
-}
-
-/// The tool, at work.
-pub(super) struct Run {
-    child: Child,
-    output: NamedTempFile,
-    title: String,
 }
 
 impl Rig {
@@ -66,14 +60,11 @@ impl Rig {
     }
 
     /// Starts the tool in the folder. In `line`, `NAME.config` stands for one of the trial's configs.
-    pub(super) fn start(&self, line: &str) -> Result<Run> {
+    pub(super) fn start(&self, line: &str) -> Result<Logged> {
         let words = line.split(' ').map(|word| word.strip_suffix(".config").map_or(word.into(), config));
-        let output = NamedTempFile::new_in(self.folder.path())?;
-        let file = File::options().append(true).open(output.path())?;
         let mut tool = process::outside_cargo(Command::new(env::current_exe()?));
         tool.args(words).args(["-F", "config"]).current_dir(self.folder.path());
-        let child = tool.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).spawn()?;
-        Ok(Run { child, output, title: format!("lenslet {line}") })
+        Logged::start(&mut tool, &format!("lenslet {line}"))
     }
 
     /// Runs the tool, which must exit with `code` and print all of `words`.
@@ -95,12 +86,13 @@ impl Rig {
         is_blind: bool,
         choose: impl Fn(&Status) -> Option<String>,
     ) -> Result<Running> {
-        wait_for(&format!("the firmware in {root} runs"), || {
+        let look = || {
             let status = self.status(root).ok()?;
             let (id, running) = (choose(&status)?, status.running?);
             let has_frames = running.sources.values().any(|source| source.per_second > 0.0);
             (running.slot == id && running.ready && (has_frames || is_blind)).then_some(running)
-        })
+        };
+        PATIENCE.wait_for(&format!("the firmware in {root} runs"), || Ok(look()))
     }
 
     /// The settings of the current slot.
@@ -120,65 +112,10 @@ impl Drop for Rig {
     }
 }
 
-impl Run {
-    /// Waits until it has printed a line with `words`, and returns the rest of that line.
-    pub(super) fn await_line(&mut self, words: &str) -> Result<String> {
-        loop {
-            let (has_ended, text) = (self.child.try_wait()?.is_some(), self.text());
-            match text.split_once(words).and_then(|(_, rest)| rest.split_once('\n')) {
-                Some((rest, _)) => return Ok(rest.into()),
-                None if has_ended => bail!("`{}` did not print `{words}`:\n{text}", self.title),
-                None => ensure!(
-                    self.output.as_file().metadata()?.modified()?.elapsed().unwrap_or_default() < DEADLINE,
-                    "`{}` did not print `{words}`:\n{text}",
-                    self.title
-                ),
-            }
-            thread::sleep(Duration::from_millis(20));
-        }
-    }
-
-    pub(super) fn expect(mut self, code: i32, words: &[&str]) -> Result<String> {
-        let (status, text) = (self.child.wait()?, self.text());
-        let is_right = status.code() == Some(code) && words.iter().all(|words| text.contains(words));
-        ensure!(
-            is_right,
-            "`{}` should exit with {code} and print {words:?}, but it gave {status}:\n{text}",
-            self.title
-        );
-        Ok(text)
-    }
-
-    pub(super) fn interrupt(&self) -> Result<()> {
-        signal(self.child.id(), Signal::TERM)
-    }
-
-    fn text(&self) -> String {
-        String::from_utf8_lossy(&fs::read(self.output.path()).unwrap_or_default()).into()
-    }
-}
-
-impl Drop for Run {
-    fn drop(&mut self) {
-        drop(self.child.kill().and_then(|()| self.child.wait()));
-    }
-}
-
 pub(super) fn config(name: &str) -> String {
     format!("{}/xtask/src/deploy/trial/{name}.toml", crate::checkout().display())
 }
 
 pub(super) fn signal(pid: u32, signal: Signal) -> Result<()> {
     Ok(kill_process(Pid::from_raw(pid.try_into()?).context("there is no such process")?, signal)?)
-}
-
-pub(super) fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> Result<T> {
-    let began = Instant::now();
-    loop {
-        if let Some(found) = look() {
-            return Ok(found);
-        }
-        ensure!(began.elapsed() < DEADLINE, "waited in vain until {what}");
-        thread::sleep(Duration::from_millis(100));
-    }
 }

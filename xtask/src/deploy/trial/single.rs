@@ -8,7 +8,7 @@ use rustix::process::Signal;
 
 use super::{
     cable::Cable,
-    rig::{Rig, signal, wait_for},
+    rig::{PATIENCE, Rig, signal},
 };
 
 /// A camera that is not plugged in.
@@ -154,7 +154,8 @@ pub(super) fn hang(rig: &Rig) -> Result<()> {
     let root = "root-good";
     let hung = rig.await_running(root, false, current)?.pid;
     signal(hung, Signal::STOP)?;
-    wait_for("the firmware is replaced", || rig.status(root).ok()?.running.filter(|running| running.pid != hung))?;
+    let other = || rig.status(root).ok()?.running.filter(|running| running.pid != hung);
+    PATIENCE.wait_for("the firmware is replaced", || Ok(other()))?;
     rig.await_running(root, false, current)?;
     rig.expect(&format!("logs box --root {root}"), 0, &["it hung"]).map(drop)
 }

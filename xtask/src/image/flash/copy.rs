@@ -2,8 +2,9 @@
 
 use std::{fs::File, io, os::unix::fs::FileExt};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rustix::fs::{Advice, OFlags, fadvise, fcntl_setfl};
+
+use crate::console::terminal::progress;
 
 const CHUNK_BYTES: usize = 4 << 20;
 /// Reads that bypass the cache go by whole blocks, into memory that is aligned to one.
@@ -48,10 +49,4 @@ pub(super) fn verify(image: &File, device: &File, bytes: u64) -> io::Result<()> 
 
 fn chunks(bytes: u64) -> impl Iterator<Item = (u64, usize)> {
     (0..bytes).step_by(CHUNK_BYTES).map(move |offset| (offset, (bytes - offset).min(CHUNK_BYTES as u64) as usize))
-}
-
-fn progress(verb: &'static str, bytes: u64) -> ProgressBar {
-    let template = "{msg:9} [{bar:30}] {percent}%, {decimal_bytes_per_sec}, {eta} left";
-    let style = ProgressStyle::with_template(template).expect("the template is valid").progress_chars("=> ");
-    ProgressBar::new(bytes).with_style(style).with_message(verb).with_finish(ProgressFinish::AndClear)
 }

@@ -16,7 +16,7 @@ use lenslet::Error;
 use lenslet_init::table::{Partition, Table};
 
 use self::target::{System, Target};
-use crate::cli::print;
+use crate::{cli::print, console::terminal::size};
 
 pub(super) fn run(image: &Path, device: &Path, is_sure: bool) -> Result<()> {
     flash(image, device, (!is_sure).then(|| io::stdin().lock()))?;
@@ -69,8 +69,4 @@ fn open_image(path: &Path) -> Result<(File, u64), Error> {
         return Err(refuse(&"the image is cut short; copy it again"));
     }
     Ok((file, facts.len()))
-}
-
-fn size(bytes: u64) -> String {
-    indicatif::DecimalBytes(bytes).to_string()
 }

@@ -10,7 +10,7 @@ use std::{
 use lenslet::Error;
 use rustix::fs::{OFlags, major, minor};
 
-use super::size;
+use crate::console::terminal::size;
 
 const SYSTEM_FOLDERS: [&str; 8] = ["/", "/boot", "/boot/efi", "/boot/firmware", "/efi", "/home", "/usr", "/var"];
 

@@ -122,7 +122,7 @@ fn examine(number: &str, changes: &[(&str, &str)]) -> Result<String, String> {
 
 #[test]
 fn a_free_disk_is_shown_with_what_is_on_it() {
-    assert_eq!(examine("65:144", &[]).unwrap(), "removable Card Reader\n  /dev/sdz1  1.02 GB  MY PHOTOS");
+    assert_eq!(examine("65:144", &[]).unwrap(), "removable Card Reader\n  /dev/sdz1  1.0 GB  MY PHOTOS");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use lenslet_keeper::protocol::Status;
 
 pub(crate) use self::power::power_trial;
 use self::{
-    rig::{CARD_BYTES, FIRST_COUNT, Rig, TOKEN},
+    rig::{CARD_BYTES, FIRST_COUNT, PATIENCE, Rig, TOKEN, verdict},
     vm::{Start, Vm},
 };
 
@@ -53,7 +53,7 @@ fn first_boot(vm: &mut Vm<'_>, built_s: u64) -> Result<()> {
     vm.await_road()?;
     println!("  it boots into the road pipeline, reading vivid");
     ensure!(vm.fetch("/api/graph", "not-the-token-of-a-trial")?.0 == 401, "the console takes any token");
-    rig::wait_for("a picture", || Ok(vm.fetch("/snapshot.jpg", TOKEN)?.1.starts_with(&[0xff, 0xd8]).then_some(())))?;
+    PATIENCE.wait_until("a picture comes", || Ok(vm.fetch("/snapshot.jpg", TOKEN)?.1.starts_with(&[0xff, 0xd8])))?;
     ensure!(vm.value("superpixels", "count")? == f64::from(FIRST_COUNT), "the image's settings are not in use");
     println!("  the console answers through a forwarded port, to the card's token alone");
 
@@ -68,9 +68,9 @@ fn first_boot(vm: &mut Vm<'_>, built_s: u64) -> Result<()> {
 }
 
 fn updates(rig: &Rig, vm: &mut Vm<'_>) -> Result<()> {
-    rig.deploy("newer", &format!("{LENIENT} --set superpixels.count=50"))?.expect(true, "is live")?;
+    verdict(rig.deploy("newer", &format!("{LENIENT} --set superpixels.count=50"))?, 0, "is live")?;
     // Vivid has no MJPEG.
-    rig.deploy("road", "--trial 3 --set camera.format=MJPG")?.expect(false, "was rolled back")?;
+    verdict(rig.deploy("road", "--trial 3 --set camera.format=MJPG")?, 1, "was rolled back")?;
 
     vm.clear();
     let crashing = rig.deploy("road", "--trial 600")?;
@@ -78,9 +78,9 @@ fn updates(rig: &Rig, vm: &mut Vm<'_>) -> Result<()> {
     let on_trial = |status: Status| {
         status.running.filter(|run| run.ready && Some(&run.slot) == status.trial.as_ref().map(|slot| &slot.id))
     };
-    let running = rig::wait_for("the trial", || Ok(on_trial(vm.status()?)))?;
+    let running = PATIENCE.wait_for("it is on trial", || Ok(on_trial(vm.status()?)))?;
     vm.run(&format!("kill -ABRT {}", running.pid))?;
-    crashing.expect(false, "was rolled back")?;
+    verdict(crashing, 1, "was rolled back")?;
     is_newer(vm)?;
 
     let keeper = vm.status()?.pid;

@@ -7,7 +7,6 @@
 use std::{
     fs::{self, File},
     os::unix::fs::FileExt,
-    thread,
     time::{Duration, Instant},
 };
 
@@ -16,9 +15,10 @@ use lenslet_init::table::{BOOT, Table};
 
 use super::{
     LENIENT,
-    rig::{Deploy, FIRST_COUNT, PATIENCE, RATE, Rig},
+    rig::{FIRST_COUNT, PATIENCE, RATE, Rig, verdict},
     vm::{Start, Vm},
 };
+use crate::process::{Logged, Patience};
 
 const MAX_UPDATES: u32 = 60;
 const TRYING: &str = "keeper: trying";
@@ -72,7 +72,7 @@ pub(crate) fn power_trial(quick: bool) -> Result<()> {
             if cut == cuts || is_due(at) {
                 break (new, at, deploy);
             }
-            vm.witness(|_| deploy.expect(true, "is live"))?;
+            vm.witness(|_| verdict(deploy, 0, "is live"))?;
             println!("  that whole update took {:.1} s and {} writes", at.time.as_secs_f64(), at.writes);
             (version, whole) = (new, Some(at));
         };
@@ -129,29 +129,28 @@ fn update_until(
     vm: &mut Vm<'_>,
     version: Version,
     is_due: impl Fn(Progress) -> bool,
-) -> Result<(Progress, Deploy)> {
+) -> Result<(Progress, Logged)> {
     vm.clear();
     let mut deploy = rig.deploy(version.0, &format!("{LENIENT} --set superpixels.count={}", version.1))?;
-    deploy.await_words("sending")?;
+    deploy.await_line("sending")?;
     ensure!(!deploy.said().contains("(0.0 MB)"), "the box has this firmware already, so no upload would be cut");
     let (began, before) = (Instant::now(), vm.writes());
     let mut now = Progress { time: Duration::ZERO, writes: 0 };
     watch(|| {
         now = Progress { time: began.elapsed(), writes: vm.writes() - before };
-        ensure!(!deploy.has_ended() || deploy.said().contains("is live"), "the deploy failed:\n{}", deploy.said());
+        ensure!(
+            !deploy.process.has_ended() || deploy.said().contains("is live"),
+            "the deploy failed:\n{}",
+            deploy.said()
+        );
         Ok(is_due(now) || vm.has_said(ACCEPTED)?)
     })?;
     Ok((now, deploy))
 }
 
 /// Waits more closely than usual, so as to cut between one write and the next.
-fn watch(mut has_come: impl FnMut() -> Result<bool>) -> Result<()> {
-    let began = Instant::now();
-    while !has_come()? {
-        ensure!(began.elapsed() < PATIENCE, "the moment for the cut did not come");
-        thread::sleep(Duration::from_millis(1));
-    }
-    Ok(())
+fn watch(has_come: impl FnMut() -> Result<bool>) -> Result<()> {
+    Patience { pause: Duration::from_millis(1), ..PATIENCE }.wait_until("it is time for the cut", has_come)
 }
 
 /// Which of the `allowed` versions works on the box, with its own settings and with those of the image.

@@ -4,19 +4,20 @@ use std::{
     env,
     fs::{self, File},
     path::PathBuf,
-    process::{Child, Command},
-    thread,
-    time::{Duration, Instant},
+    process::Command,
+    time::Duration,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use lenslet_init::card;
 use tempfile::TempDir;
 
 use crate::{
-    checkout, firmware,
+    checkout,
+    deploy::sshd,
+    firmware,
     image::disk::mtools,
-    process::{self, is_on_path},
+    process::{self, Logged, Patience, is_on_path},
     sources,
     tools::Tool,
 };
@@ -25,7 +26,7 @@ pub(super) const TOKEN: &str = "the-token-of-a-trial";
 /// QEMU's SD cards have a power of two.
 pub(super) const CARD_BYTES: u64 = 1 << 30;
 /// For anything at all, under emulation on a busy machine.
-pub(super) const PATIENCE: Duration = Duration::from_secs(600);
+pub(super) const PATIENCE: Patience = Patience { limit: Duration::from_secs(600), pause: Duration::from_millis(10) };
 /// The image's own `superpixels.count`, which is not the config's.
 pub(super) const FIRST_COUNT: u32 = 40;
 /// Few frames leave the emulated processor time for ssh.
@@ -52,7 +53,7 @@ impl Rig {
         fs::write(&card, format!("console = 0.0.0.0:8650\ntoken = {TOKEN}\n"))?;
         fs::write(&settings, format!("camera.rate = {RATE}\nsuperpixels.count = {FIRST_COUNT}\n"))?;
         let mut image = Command::new(&rig.tool);
-        image.arg("image").arg(config("road")?).args(["--board", board, "--out", &path(""), "--key"]).arg(key);
+        image.arg("image").arg(config("road")?).args(["--board", board, "--out", &path(""), "--ssh-key"]).arg(key);
         process::run(image.args(["--card", &card, "--settings", &settings, "--input", "camera:", "--module", VIVID]))?;
         ensure!(rig.path("road.img").metadata()?.len() <= 128_000_000, "the image is too large");
 
@@ -71,7 +72,7 @@ impl Rig {
 
     /// Returns the public one's file.
     pub(super) fn make_key(&self, name: &str) -> Result<PathBuf> {
-        process::run(Command::new("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(self.path(name)))?;
+        sshd::make_key(&self.path(name))?;
         Ok(self.path(&format!("{name}.pub")))
     }
 
@@ -90,11 +91,10 @@ impl Rig {
     }
 
     /// Starts `lenslet deploy` of the config `name`, which finds out the board by itself.
-    pub(super) fn deploy(&self, name: &str, flags: &str) -> Result<Deploy> {
-        let (mut deploy, log) = (Command::new(&self.tool), self.path("deploy.log"));
+    pub(super) fn deploy(&self, name: &str, flags: &str) -> Result<Logged> {
+        let mut deploy = Command::new(&self.tool);
         deploy.arg("deploy").arg(config(name)?).args(["box", "-F"]).arg(self.path("ssh_config"));
-        let output = File::create(&log)?;
-        Ok(Deploy { process: deploy.args(flags.split(' ')).stdout(output.try_clone()?).stderr(output).spawn()?, log })
+        Logged::start(deploy.args(flags.split(' ')), "lenslet deploy")
     }
 }
 
@@ -113,48 +113,8 @@ fn config(name: &str) -> Result<PathBuf> {
     Ok(file)
 }
 
-/// It is killed when it is dropped.
-pub(super) struct Deploy {
-    process: Child,
-    log: PathBuf,
-}
-
-impl Deploy {
-    pub(super) fn said(&self) -> String {
-        fs::read_to_string(&self.log).unwrap_or_default()
-    }
-
-    pub(super) fn has_ended(&mut self) -> bool {
-        !matches!(self.process.try_wait(), Ok(None))
-    }
-
-    pub(super) fn await_words(&mut self, words: &str) -> Result<()> {
-        wait_for(words, || Ok((self.has_ended() || self.said().contains(words)).then_some(())))?;
-        ensure!(self.said().contains(words), "deploy did not say `{words}`, but:\n{}", self.said());
-        Ok(())
-    }
-
-    /// Waits for its end, and shows the line that has `words`.
-    pub(super) fn expect(mut self, succeeds: bool, words: &str) -> Result<()> {
-        self.await_words(words)?;
-        ensure!(self.process.wait()?.success() == succeeds, "deploy ended the wrong way:\n{}", self.said());
-        self.said().lines().filter(|line| line.contains(words)).for_each(|line| println!("  {line}"));
-        Ok(())
-    }
-}
-
-impl Drop for Deploy {
-    fn drop(&mut self) {
-        drop(self.process.kill().and_then(|()| self.process.wait()));
-    }
-}
-
-pub(super) fn wait_for<T>(what: &str, mut look: impl FnMut() -> Result<Option<T>>) -> Result<T> {
-    let began = Instant::now();
-    loop {
-        match look()? {
-            None if began.elapsed() < PATIENCE => thread::sleep(Duration::from_millis(10)),
-            found => return found.with_context(|| format!("waited in vain for {what}")),
-        }
-    }
+/// Waits for `deploy` to exit with `code`, and shows the line that must have `words`.
+pub(super) fn verdict(deploy: Logged, code: i32, words: &str) -> Result<()> {
+    deploy.expect(code, &[words])?.lines().filter(|line| line.contains(words)).for_each(|line| println!("  {line}"));
+    Ok(())
 }

@@ -10,7 +10,7 @@ use lenslet_init::table::BOOT;
 
 use super::{
     is_newer,
-    rig::{CARD_BYTES, Rig, TOKEN},
+    rig::{CARD_BYTES, PATIENCE, Rig, TOKEN},
     vm::{Start, Vm},
 };
 
@@ -57,7 +57,7 @@ pub(super) fn ruined_data(rig: &Rig) -> Result<()> {
         ensure!(vm.await_road()?.current.is_some_and(|slot| slot.name == "road"), "this is not the image's firmware");
         ensure!(vm.run("cat /etc/motd")?.contains("running from RAM"), "it does not say that it runs from RAM");
         let has_route = "ip route | grep 'via 10.0.2.2' || true";
-        super::rig::wait_for("a route", || Ok(Some(vm.run(has_route)?).filter(|route| !route.is_empty())))?;
+        PATIENCE.wait_until("it has a route", || Ok(!vm.run(has_route)?.is_empty()))?;
         vm.run("! pidof udhcpc")?;
         vm.run(CRASH)?;
         vm.await_words("Rebooting in")?;

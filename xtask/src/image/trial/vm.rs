@@ -3,7 +3,6 @@
 use std::{
     fs,
     io::Write,
-    net::{Ipv4Addr, TcpListener},
     os::unix::net::UnixStream,
     path::PathBuf,
     process::Command,
@@ -15,12 +14,16 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use lenslet_keeper::protocol::Status;
 use serde_json::Value;
-use ureq::Agent;
 
-use super::rig::{PATIENCE, Rig, TOKEN, wait_for};
+use super::rig::{PATIENCE, Rig, TOKEN};
 use crate::{
-    deploy::ssh::{Options, Ssh},
+    console::client::Client,
+    deploy::{
+        ssh::{Options, Ssh},
+        sshd,
+    },
     image::debian::RELEASE,
+    process,
     vm::{self, Apt, Machine, Qemu},
 };
 
@@ -68,16 +71,13 @@ impl<'a> Vm<'a> {
             None => hand_over_kernel(&mut command, rig, uefi.is_none())?,
         }
 
-        let [ssh_port, console_port] = free_ports()?;
+        let free = process::free_addresses(2)?;
+        let (ssh_port, console_port) = (free[0].port(), free[1].port());
         let forwards = format!("hostfwd=tcp:127.0.0.1:{ssh_port}-:22,hostfwd=tcp:127.0.0.1:{console_port}-:8650");
         command.arg("-netdev").arg(format!("user,id=net,restrict=on,{forwards}"));
         // The first host key is remembered, and any other is refused.
-        let home = rig.path("").display().to_string();
-        let config = format!(
-            "Host box\nHostName 127.0.0.1\nPort {ssh_port}\nUser root\nIdentityFile \"{home}key\"\nIdentitiesOnly yes\n\
-             IdentityAgent none\nHostKeyAlias box\nUserKnownHostsFile \"{home}known_hosts\"\n\
-             StrictHostKeyChecking accept-new\nBatchMode yes\nKexAlgorithms curve25519-sha256\n"
-        );
+        let config = "User root\nStrictHostKeyChecking accept-new\n".to_owned()
+            + &sshd::client_config(&rig.path("key"), ssh_port);
         fs::write(rig.path("ssh_config"), config)?;
         Ok(Self { rig, machine: Machine::start(command)?, console_port, transcript: Vec::new(), ssh: None })
     }
@@ -91,7 +91,7 @@ impl<'a> Vm<'a> {
     }
 
     pub(super) fn await_words(&mut self, words: &str) -> Result<()> {
-        wait_for(words, || Ok(self.has_said(words)?.then_some(())))
+        PATIENCE.wait_until(&format!("it says `{words}`"), || self.has_said(words))
     }
 
     /// Forgets what it has said so far.
@@ -102,7 +102,7 @@ impl<'a> Vm<'a> {
 
     /// Waits for it to reset or to turn itself off, either of which ends QEMU.
     pub(super) fn await_end(&mut self) -> Result<()> {
-        wait_for("the machine to stop", || Ok((!self.listen()).then_some(())))
+        PATIENCE.wait_until("the machine stops", || Ok(!self.listen()))
     }
 
     /// Says whether it still runs.
@@ -149,7 +149,7 @@ impl<'a> Vm<'a> {
     /// Waits until the road pipeline gives results for frames from vivid.
     pub(super) fn await_road(&mut self) -> Result<Status> {
         self.await_words("vivid")?;
-        wait_for("frames", || {
+        PATIENCE.wait_for("frames come", || {
             let status = self.status()?;
             let frames = status.running.as_ref().and_then(|run| run.sources.get("camera")).map(|source| source.frames);
             ensure!(status.failures == 0, "the firmware failed: {}", status.last_failure.unwrap_or_default());
@@ -164,10 +164,7 @@ impl<'a> Vm<'a> {
 
     /// The status and the body of one of the console's routes.
     pub(super) fn fetch(&self, route: &str, token: &str) -> Result<(u16, Vec<u8>)> {
-        let config = Agent::config_builder().proxy(None).http_status_as_error(false).timeout_global(Some(PATIENCE));
-        let request = Agent::from(config.build()).get(format!("http://127.0.0.1:{}{route}", self.console_port));
-        let mut answer = request.header("Authorization", format!("Bearer {token}")).call()?;
-        Ok((answer.status().as_u16(), answer.body_mut().read_to_vec()?))
+        Client::new(&self.console_port.to_string(), Some(token.into()), PATIENCE.limit)?.fetch(route)
     }
 
     /// The value `name` of the active function of `operator`, as the running firmware has it.
@@ -214,10 +211,4 @@ fn uefi_folder() -> Result<PathBuf> {
     let packages = ["ovmf", "qemu-efi-aarch64"].map(String::from);
     let folder = vm::cached("uefi", |folder| Apt::of_release(RELEASE, "amd64")?.unpack(&packages, folder).map(drop))?;
     Ok(folder.join("usr/share"))
-}
-
-fn free_ports() -> Result<[u16; 2]> {
-    let [one, other] = [(); 2].map(|()| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)));
-    let (one, other) = (one?, other?);
-    Ok([one.local_addr()?.port(), other.local_addr()?.port()])
 }

@@ -1,6 +1,5 @@
 //! `lenslet doctor`: what stands between a config and a running box, each thing with its remedy.
 
-mod facts;
 mod host;
 mod processor;
 mod remote;
@@ -9,8 +8,16 @@ mod tests;
 
 use anyhow::{Result, bail};
 
-use self::facts::Facts;
-use crate::{board::Board, cli::print, deploy::ssh};
+use crate::{
+    board::Board,
+    cli::print,
+    deploy::{
+        facts::Facts,
+        ssh::{self, Ssh, Unreachable},
+    },
+};
+
+const PROBE: &str = include_str!("probe.sh");
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Command {
@@ -58,7 +65,7 @@ impl Finding {
 impl Command {
     pub(super) fn run(self) -> Result<()> {
         let chosen = self.board.as_deref().map(Board::load).transpose()?;
-        let facts = self.host.as_deref().map(|host| Facts::of(host, &self.ssh)).transpose()?;
+        let facts = self.host.as_deref().map(|host| probe(host, &self.ssh)).transpose()?;
         let detected = || facts.as_ref()?.as_ref().ok()?.board().ok();
         let board = chosen.clone().or_else(detected).unwrap_or_else(Board::this_machine);
 
@@ -73,6 +80,17 @@ impl Command {
             1 => bail!("one finding blocks; its remedy is above"),
             several => bail!("{several} findings block; their remedies are above"),
         }
+    }
+}
+
+/// A box that does not answer is a finding, not an error.
+fn probe(host: &str, options: &ssh::Options) -> Result<Result<Facts, Finding>> {
+    match Ssh::connect(host, options) {
+        Err(error) if error.is::<Unreachable>() => {
+            let remedy = format!("check its name, power and network; `ssh-copy-id {host}` gives it your key");
+            Ok(Err(Finding::blocks("ssh", error.to_string(), remedy)))
+        }
+        connected => Facts::of(&connected?, PROBE).map(Ok),
     }
 }
 

@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Prints what a box is like, as KEY=VALUE lines. It only reads, and needs no more than busybox.
 PATH=$PATH:/usr/sbin:/sbin
 export LC_ALL=C

@@ -3,8 +3,8 @@ use std::process::Command;
 use jiff::Timestamp;
 
 use super::{
+    Facts, PROBE,
     Verdict::{self, *},
-    facts::{Facts, PROBE},
 };
 use crate::{board::Board, process::answer};
 

@@ -1,3 +1,4 @@
+# shellcheck shell=sh disable=SC2154 # The lines before it set `name` and `advice`.
 set -eu
 umask 022
 PATH=$PATH:/usr/sbin:/sbin

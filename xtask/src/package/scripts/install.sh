@@ -1,3 +1,4 @@
+# shellcheck shell=sh disable=SC2154,SC2164 # It follows common.sh, which has `set -e`.
 # Installs or upgrades the pipeline. Settings and data are kept.
 need_root
 refuse_if_dpkg_owns

@@ -1,3 +1,4 @@
+# shellcheck shell=sh disable=SC2154 # It follows common.sh.
 # prepare [INSTANCE]: makes a site's settings and environment file, unless it has them. Its unit runs this at each start.
 need_root
 case ${1:-} in

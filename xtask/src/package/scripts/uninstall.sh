@@ -1,3 +1,4 @@
+# shellcheck shell=sh disable=SC2154 # It follows common.sh.
 # Removes the pipeline. With --purge, its settings and data go too.
 [ $# -eq 0 ] || [ "$*" = --purge ] || fail "the only flag is --purge"
 need_root

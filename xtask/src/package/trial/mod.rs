@@ -9,15 +9,16 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use lenslet_settings::Document;
+
 use rustix::process::geteuid;
 
 use self::{sandbox::Sandbox, service::Service};
 use super::{Flags, doctor, package};
 use crate::{
     board::Board,
-    checkout, compiler,
+    checkout,
     deploy::sshd::Sshd,
+    firmware,
     process::is_on_path,
     tools::{self, Tool},
 };
@@ -61,7 +62,7 @@ pub(crate) fn trial(_quick: bool) -> Result<()> {
         return Ok(());
     }
     [SYSTEMD, CURL, tools::IP].iter().try_for_each(Tool::ensure)?;
-    let pipeline = compiler::compile(&Document::read(&checkout().join("configs/road.toml"))?, Board::this_machine())?;
+    let pipeline = firmware::plan_own("configs/road.toml", Board::this_machine())?;
     let work = tempfile::tempdir()?;
     let make = |folder: &str, version: Option<&str>| {
         let flags = Flags { out: work.path().join(folder), version: version.map(String::from), ..Flags::default() };

@@ -1,11 +1,10 @@
-//! `lenslet run`: building a config for this machine, and running it as one process for each node.
+//! The nodes of one config, as processes on this machine.
 
 use std::{
     ffi::OsString,
-    net::{Ipv4Addr, TcpListener},
     os::unix::process::CommandExt,
-    path::{Path, PathBuf},
-    process::{self, Child, Command, ExitStatus},
+    path::PathBuf,
+    process::{Child, Command, ExitStatus},
     thread,
     time::Duration,
 };
@@ -14,38 +13,11 @@ use anyhow::{Context, Result};
 use lenslet_boards::host::Signals;
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::{
-    compiler::Pipeline,
-    firmware::{self, Options},
-};
-
-/// With these, one program does all that is asked.
-const ALONE: [&str; 6] = ["--lockstep", "--cameras", "--help", "-h", "--version", "-V"];
-
-/// A single firmware replaces this process, so that signals and the exit code are its own.
-pub(crate) fn run(pipeline: &Pipeline, flags: Vec<OsString>) -> Result<()> {
-    let (out, settings) = (Path::new("out").join(&pipeline.name), pipeline.config.with_extension("settings.toml"));
-    // The later of two equal flags wins.
-    let mut arguments: Vec<OsString> =
-        vec!["--out".into(), out.clone().into(), "--state".into(), out.join("state").into()];
-    if settings.exists() {
-        arguments.extend(["--settings".into(), settings.into()]);
-    }
-    arguments.extend(flags);
-
-    let options = Options { cameras: firmware::reads_device(pipeline, &arguments), must_be_static: false };
-    let programs = firmware::build_each(pipeline, options)?;
-    if pipeline.nodes().len() > 1 && !arguments.iter().any(|flag| ALONE.iter().any(|alone| flag == alone)) {
-        let status = run_nodes(&pipeline.nodes(), &programs, &arguments)?;
-        process::exit(status.code().unwrap_or(1));
-    }
-    let (name, program) = &programs[0];
-    let error = Command::new(program).arg0(name).args(arguments).exec();
-    Err(error).with_context(|| format!("cannot start {}", program.display()))
-}
+use super::values_of;
+use crate::process;
 
 /// Runs them to their end, on free ports of loopback. The first to fail stops the others, and gives the status.
-fn run_nodes(nodes: &[&str], programs: &[(String, PathBuf)], arguments: &[OsString]) -> Result<ExitStatus> {
+pub(super) fn run(nodes: &[&str], programs: &[(String, PathBuf)], arguments: &[OsString]) -> Result<ExitStatus> {
     let signals = Signals::catch(&lenslet::Stop::default())?;
     let places = free_addresses(nodes).context("cannot find free ports on loopback")?;
     let mut running = Running(Vec::new());
@@ -80,20 +52,17 @@ fn run_nodes(nodes: &[&str], programs: &[(String, PathBuf)], arguments: &[OsStri
 
 /// The flags that put each node on a port that is free now.
 fn free_addresses(nodes: &[&str]) -> std::io::Result<Vec<String>> {
-    let held = nodes.iter().map(|_| TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).collect::<Result<Vec<_>, _>>()?;
     let mut flags = vec!["--set=nodes.listen=".to_owned(), "--set=nodes.key_file=".to_owned()];
-    for (node, port) in nodes.iter().zip(&held) {
-        flags.push(format!("--set=nodes.{node}.address={}", port.local_addr()?));
+    for (node, address) in nodes.iter().zip(process::free_addresses(nodes.len())?) {
+        flags.push(format!("--set=nodes.{node}.address={address}"));
     }
     Ok(flags)
 }
 
 /// Each node's console is on the port after the last one's.
 fn console_of(index: usize, arguments: &[OsString]) -> Option<String> {
-    let words: Vec<_> =
-        arguments.iter().filter_map(|flag| flag.to_str()).flat_map(|flag| flag.splitn(2, '=')).collect();
-    let asked = words.windows(2).rfind(|pair| pair[0] == "--listen")?[1];
-    let mut address = lenslet_console::parse_address(asked).filter(|address| address.port() != 0)?;
+    let asked = values_of("--listen", arguments).pop()?;
+    let mut address = lenslet_console::parse_address(&asked).filter(|address| address.port() != 0)?;
     address.set_port(address.port().checked_add(index.try_into().ok()?)?);
     Some(format!("--listen={address}"))
 }

@@ -1,11 +1,18 @@
 //! Running other programs.
 
+mod guard;
+mod logged;
+mod patience;
+
 use std::{
-    env,
+    env, io,
+    net::{Ipv4Addr, SocketAddr, TcpListener},
     process::{Command, Stdio},
 };
 
 use anyhow::{Context, Result, ensure};
+
+pub(crate) use self::{guard::Guard, logged::Logged, patience::Patience};
 
 /// The cargo that started this tool, or else the one on the path, working in the checkout.
 pub(crate) fn cargo() -> Command {
@@ -44,6 +51,20 @@ pub(crate) fn answer(command: &mut Command) -> Option<String> {
 /// Whether the path holds a program called `name`.
 pub(crate) fn is_on_path(name: &str) -> bool {
     env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(name).is_file())
+}
+
+/// Different addresses on loopback that are free now, for programs to listen on.
+pub(crate) fn free_addresses(count: usize) -> io::Result<Vec<SocketAddr>> {
+    let held = (0..count).map(|_| TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).collect::<io::Result<Vec<_>>>()?;
+    held.iter().map(TcpListener::local_addr).collect()
+}
+
+/// A figure of Linux's on the memory of the process `id`, such as `VmRSS`. One that has ended has none.
+pub(crate) fn memory_kb(id: u32, figure: &str) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix(figure)?.strip_prefix(':')?.trim().strip_suffix(" kB")?.parse().ok())
 }
 
 fn title(command: &Command) -> String {
