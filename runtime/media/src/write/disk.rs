@@ -13,13 +13,18 @@ use lenslet_core::{Error, Setup, Value};
 pub(super) const OFF: &str = "off";
 
 /// Where the sink's `file` is, or `None` if that is "off" or the run has no output folder. `suffix` ends the default name.
-pub(crate) fn destination(setup: &Setup<'_>, file: &Value<String>, suffix: &str) -> Option<PathBuf> {
+pub fn destination(setup: &Setup<'_>, file: &Value<String>, suffix: &str) -> Option<PathBuf> {
     let folder = Path::new(setup.run.out.as_ref()?);
     Some(match setup.values.get(file) {
         OFF => return None,
         "" => folder.join(format!("{}{suffix}", setup.name)),
         name => folder.join(name),
     })
+}
+
+/// Whether the sink keeps to the clock, and so must outlast the faults of its disk.
+pub(crate) fn is_live(setup: &Setup<'_>) -> bool {
+    !setup.recorded && !setup.run.lockstep
 }
 
 /// Creates or empties a file, and makes its folder if need be.
@@ -35,7 +40,8 @@ fn open(path: &Path, empties: bool) -> io::Result<File> {
     })
 }
 
-pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Error {
+/// Why `path` cannot be written, and the remedy.
+pub fn unwritable(path: &Path, error: &io::Error) -> Error {
     use io::ErrorKind::*;
     let error = match error.kind() {
         StorageFull | QuotaExceeded => Error::failed("the disk is full; free some space, or give another `--out`"),
@@ -59,8 +65,7 @@ impl Floor {
     /// Fails as a full disk does if `bytes` more in `file` would leave too little.
     pub(super) fn claim(&mut self, file: &File, bytes: u64) -> io::Result<()> {
         if bytes >= self.allowance {
-            let (capacity, free) = space(file);
-            let room = room(capacity, free);
+            let room = room(file);
             if bytes >= room {
                 self.allowance = 0;
                 return Err(io::ErrorKind::StorageFull.into());
@@ -84,8 +89,13 @@ fn floor(capacity: u64) -> u64 {
     (capacity / 50).min(32 << 20)
 }
 
-/// The bytes above the floor.
-fn room(capacity: u64, free: u64) -> u64 {
+/// The free bytes on the disk of `file`, above the floor that every sink leaves.
+pub fn room(file: &File) -> u64 {
+    let (capacity, free) = space(file);
+    above_floor(capacity, free)
+}
+
+fn above_floor(capacity: u64, free: u64) -> u64 {
     if capacity == 0 { u64::MAX } else { free.saturating_sub(floor(capacity)) }
 }
 
@@ -140,11 +150,10 @@ impl Appender {
         self.file.seek(SeekFrom::Start(self.length)).map(drop).map_err(|error| unwritable(&self.path, &error))
     }
 
-    /// Whether its path still leads to it, and nobody else has changed its length.
+    /// Whether its path still leads to it, and nobody else has changed its length. A pipe or a device has none.
     pub(super) fn is_in_place(&self) -> bool {
-        let mark = |file: fs::Metadata| (file.dev(), file.ino(), file.len());
-        let own = self.file.metadata().map(|own| (own.dev(), own.ino(), self.length));
-        own.is_ok_and(|own| fs::metadata(&self.path).is_ok_and(|found| mark(found) == own))
+        let (Ok(own), Ok(found)) = (self.file.metadata(), fs::metadata(&self.path)) else { return false };
+        (own.dev(), own.ino()) == (found.dev(), found.ino()) && (found.len() == self.length || !found.is_file())
     }
 
     pub(super) fn sync(&self) -> Result<(), Error> {
@@ -188,10 +197,10 @@ mod tests {
 
     #[test]
     fn the_floor_is_in_proportion_on_small_disks() {
-        assert_eq!(room(64 << 30, 33 << 20), 1 << 20);
-        assert_eq!(room(64 << 30, 31 << 20), 0);
-        assert_eq!(room(1000, 500), 480);
-        assert_eq!(room(0, 0), u64::MAX);
+        assert_eq!(above_floor(64 << 30, 33 << 20), 1 << 20);
+        assert_eq!(above_floor(64 << 30, 31 << 20), 0);
+        assert_eq!(above_floor(1000, 500), 480);
+        assert_eq!(above_floor(0, 0), u64::MAX);
     }
 
     #[test]

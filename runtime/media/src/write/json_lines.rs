@@ -1,12 +1,16 @@
 //! Results as JSON Lines.
 
-use std::{io::Write, marker::PhantomData, path::PathBuf};
+use std::{
+    io::{self, Write},
+    marker::PhantomData,
+};
 
 use lenslet_core::{About, Binding, Context, Error, Header, Needs, Payload, Setup, Shape, Sink, Value, Values};
 use serde::Serialize;
 
 use super::{
-    disk::{Appender, destination},
+    Reopening,
+    disk::{destination, is_live},
     rolling::Rolling,
 };
 
@@ -31,14 +35,9 @@ const ITEM_BYTES: usize = 128;
 ///
 /// A payload that is not a map goes under its [`Payload::NAME`]. Each line reaches the file whole, and at once.
 pub struct JsonLines<T> {
-    file: Output,
+    file: Reopening<Rolling>,
     line: Vec<u8>,
     payload: PhantomData<fn(&T)>,
-}
-
-enum Output {
-    Fresh(Appender),
-    Kept(Rolling),
 }
 
 impl<T: Payload + Serialize> Sink for JsonLines<T> {
@@ -52,40 +51,41 @@ impl<T: Payload + Serialize> Sink for JsonLines<T> {
     }
 
     fn open(setup: &Setup<'_>) -> Result<Option<Self>, Error> {
-        let Some(path) = destination(setup, &FILE, ".jsonl") else { return Ok(None) };
-        Ok(Some(Self { file: Output::open(path, setup)?, line: Vec::with_capacity(LINE_BYTES), payload: PhantomData }))
+        Ok(open(setup)?.map(|file| Self { file, line: Vec::with_capacity(LINE_BYTES), payload: PhantomData }))
     }
 
     fn write(&mut self, cx: &mut Context<'_>, input: &T) -> Result<(), Error> {
-        compose(&mut self.line, cx.header(), input)
-            .map_err(|error| Error::failed(format!("cannot write the {} as JSON: {error}", T::NAME)))?;
-        match &mut self.file {
-            Output::Fresh(file) => file.append(&self.line),
-            Output::Kept(file) => file.append(&self.line),
-        }
+        compose(&mut self.line, cx.header(), input)?;
+        self.file.at(cx.header().time, Rolling::is_in_place)?.append(&self.line)
     }
 
     fn close(&mut self) -> Result<(), Error> {
-        if let Output::Kept(file) = &self.file { file.sync() } else { Ok(()) }
+        self.file.opened().map_or(Ok(()), |file| file.sync())
     }
 }
 
-impl Output {
-    fn open(path: PathBuf, setup: &Setup<'_>) -> Result<Self, Error> {
-        let is_a_box = !setup.recorded && setup.run.state.is_some() && !setup.run.lockstep;
-        let keeps = match setup.values.get(&EARLIER) {
-            "auto" => is_a_box,
-            chosen => chosen == "keep",
-        };
-        // A pipe or a device has nothing to keep.
-        match keeps && !path.metadata().is_ok_and(|file| !file.is_file()) {
-            true => Rolling::resume(path, (f64::from(setup.values.get(&QUOTA_MB)) * 1e6) as u64).map(Self::Kept),
-            false => Appender::create(&path).map(Self::Fresh),
-        }
-    }
+fn open(setup: &Setup<'_>) -> Result<Option<Reopening<Rolling>>, Error> {
+    let Some(path) = destination(setup, &FILE, ".jsonl") else { return Ok(None) };
+    let keeps = match setup.values.get(&EARLIER) {
+        "auto" => is_live(setup) && setup.run.state.is_some(),
+        chosen => chosen == "keep",
+    };
+    let (quota_bytes, mut empties) = (keeps.then(|| (f64::from(setup.values.get(&QUOTA_MB)) * 1e6) as u64), !keeps);
+    // A disk that comes back may have this run's own lines.
+    let open = move || Rolling::open(path.clone(), quota_bytes, empties).inspect(|_| empties = false);
+    Reopening::open(setup, open).map(Some)
 }
 
-pub(super) fn compose<T: Payload + Serialize>(line: &mut Vec<u8>, header: Header, payload: &T) -> std::io::Result<()> {
+/// Makes `line` the whole line for `payload`.
+pub(super) fn compose<T: Payload + Serialize>(line: &mut Vec<u8>, header: Header, payload: &T) -> Result<(), Error> {
+    try_to_compose(line, header, payload).map_err(|error| no_json(T::NAME, &error))
+}
+
+pub(super) fn no_json(type_name: &str, error: &dyn std::error::Error) -> Error {
+    Error::failed(format!("cannot write the {type_name} as JSON: {error}"))
+}
+
+fn try_to_compose<T: Payload + Serialize>(line: &mut Vec<u8>, header: Header, payload: &T) -> io::Result<()> {
     line.clear();
     let (seconds, micros) = (header.time.as_secs(), header.time.subsec_micros());
     write!(line, r#"{{"frame":{},"time":{seconds}.{micros:06}"#, header.sequence)?;

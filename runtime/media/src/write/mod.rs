@@ -7,17 +7,20 @@ mod news;
 mod picture;
 mod pictures;
 pub mod records;
+mod reopening;
 mod rolling;
 mod stdout;
 mod video;
 
 use lenslet_core::Value;
 
+pub use disk::{destination, room, unwritable};
 pub use jpeg::JpegEncoder;
 pub use json_lines::JsonLines;
 pub use news::News;
 pub use picture::Picture;
 pub use pictures::Pictures;
+pub use reopening::Reopening;
 pub use stdout::{StdoutJson, StdoutPictures};
 pub use video::Video;
 

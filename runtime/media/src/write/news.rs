@@ -4,6 +4,8 @@ use lenslet_core::{Error, Header, Payload};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::json_lines::{compose, no_json};
+
 /// The keys that can name an event, the best first.
 const NAMING: [&str; 5] = ["label", "zone", "event", "line", "name"];
 const MAX_LABEL_LETTERS: usize = 48;
@@ -16,13 +18,13 @@ impl News {
     /// `None` if `payload` is empty: zero, false, an empty list, or a record whose lists are all empty. A record with
     /// no lists is empty if all of its fields are.
     pub fn of<T: Payload + Serialize>(payload: &T) -> Result<Option<Self>, Error> {
-        let value = serde_json::to_value(payload).map_err(|error| no_json::<T>(&error))?;
+        let value = serde_json::to_value(payload).map_err(|error| no_json(T::NAME, &error))?;
         Ok((!is_empty(&value)).then_some(Self(value)))
     }
 
     /// Makes `line` what `json_lines` would write.
     pub fn line<T: Payload + Serialize>(line: &mut Vec<u8>, header: Header, payload: &T) -> Result<(), Error> {
-        super::json_lines::compose(line, header, payload).map_err(|error| no_json::<T>(&error))
+        compose(line, header, payload)
     }
 
     /// Its zone, its line or the like, or that of its first item.
@@ -32,10 +34,6 @@ impl News {
         let label = records.find_map(|record| NAMING.iter().find_map(|&key| record[key].as_str()))?;
         Some(label.chars().filter(|letter| !letter.is_control()).take(MAX_LABEL_LETTERS).collect())
     }
-}
-
-fn no_json<T: Payload>(error: &dyn std::error::Error) -> Error {
-    Error::failed(format!("cannot write the {} as JSON: {error}", T::NAME))
 }
 
 fn is_empty(value: &Value) -> bool {

@@ -37,6 +37,8 @@ pub struct Pictures<T> {
     latest_slot: Option<u128>,
     /// The quality to write `picture` with, if it is newer than the snapshot.
     unwritten: Option<u8>,
+    /// Of the latest picture. It stands until the next is due, so that the time between is not taken for a recovery.
+    failure: Option<Error>,
     payload: PhantomData<fn(&T)>,
 }
 
@@ -68,11 +70,14 @@ impl<T: Picture> Sink for Pictures<T> {
             floor: Floor::default(),
             latest_slot: None,
             unwritten: None,
+            failure: None,
             payload: PhantomData,
         };
-        // Find out now, and not at the first picture, whether the folder can be written.
-        let (first, draft) = pictures.paths(0);
-        disk::create(&draft).and_then(|_| fs::remove_file(&draft)).map_err(|error| unwritable(&first, &error))?;
+        // A recording should fail before any work is done. A live run tries again with each picture.
+        if !disk::is_live(setup) {
+            let (first, draft) = pictures.paths(0);
+            disk::create(&draft).and_then(|_| fs::remove_file(&draft)).map_err(|error| unwritable(&first, &error))?;
+        }
         Ok(Some(pictures))
     }
 
@@ -84,17 +89,18 @@ impl<T: Picture> Sink for Pictures<T> {
         if slot.is_none() || slot != self.latest_slot {
             self.latest_slot = slot;
             input.copy_to(&mut self.picture);
-            return self.save(header.sequence, quality);
-        }
-        if !self.pattern.contains(NUMBER) {
+            self.failure = self.save(header.sequence, quality).err();
+        } else if !self.pattern.contains(NUMBER) {
             input.copy_to(&mut self.picture);
             self.unwritten = Some(quality);
         }
-        Ok(())
+        self.failure.clone().map_or(Ok(()), Err)
     }
 
     fn close(&mut self) -> Result<(), Error> {
-        self.unwritten.map_or(Ok(()), |quality| self.save(0, quality))
+        let saved = self.unwritten.map_or(Ok(()), |quality| self.save(0, quality));
+        // A disk that was already failing has been reported.
+        if self.failure.is_some() { Ok(()) } else { saved }
     }
 }
 

@@ -1,4 +1,4 @@
-//! A file of lines that outlives a run, and stays within a quota.
+//! A file of lines that may outlive a run, and then stays within a quota.
 
 use std::{
     fs,
@@ -16,23 +16,34 @@ const FILES: u64 = 8;
 pub(super) struct Rolling {
     path: PathBuf,
     file: Appender,
-    file_bytes: u64,
+    /// `None` for a file that is not kept.
+    file_bytes: Option<u64>,
 }
 
 impl Rolling {
-    pub(super) fn resume(path: PathBuf, max_bytes: u64) -> Result<Self, Error> {
-        Ok(Self { file: Appender::resume(&path)?, path, file_bytes: max_bytes / FILES })
+    /// Without a quota it never rolls. Unless it `empties` the file, lines are added to those that are there.
+    pub(super) fn open(path: PathBuf, quota_bytes: Option<u64>, empties: bool) -> Result<Self, Error> {
+        // A pipe or a device has nothing to keep.
+        let is_device = path.metadata().is_ok_and(|file| !file.is_file());
+        let file = if empties || is_device { Appender::create(&path) } else { Appender::resume(&path) }?;
+        Ok(Self { path, file, file_bytes: quota_bytes.filter(|_| !is_device).map(|bytes| bytes / FILES) })
     }
 
     pub(super) fn append(&mut self, line: &[u8]) -> Result<(), Error> {
-        if self.file.length() > 0 && self.file.length() + line.len() as u64 > self.file_bytes {
+        let length = self.file.length();
+        if length > 0 && self.file_bytes.is_some_and(|most| length + line.len() as u64 > most) {
             self.roll()?;
         }
         self.file.append(line)
     }
 
+    pub(super) fn is_in_place(&self) -> bool {
+        self.file.is_in_place()
+    }
+
+    /// Only a file that is kept is worth the wait.
     pub(super) fn sync(&self) -> Result<(), Error> {
-        self.file.sync()
+        self.file_bytes.map_or(Ok(()), |_| self.file.sync())
     }
 
     fn roll(&mut self) -> Result<(), Error> {
@@ -72,7 +83,7 @@ fn lines_outlive_restarts_and_only_the_oldest_are_deleted() {
         fs::write(folder.path().join(other), "").unwrap();
     }
     for line in 10..31 {
-        Rolling::resume(folder.path().join("a.jsonl"), 6 * FILES)
+        Rolling::open(folder.path().join("a.jsonl"), Some(6 * FILES), false)
             .unwrap()
             .append(format!("{line}\n").as_bytes())
             .unwrap();

@@ -5,6 +5,7 @@ mod json_lines;
 mod mjpeg;
 mod network;
 mod npy;
+mod outages;
 mod pictures_in;
 mod pictures_out;
 mod recording;

@@ -142,7 +142,7 @@ pub(crate) fn flat_frame(width: usize, height: usize, colour: [u8; 3]) -> Frame 
     frame
 }
 
-/// A sink called `result`, opened by hand.
+/// A sink called `result`, opened by hand. It is behind a recording, unless it is `live`.
 pub(crate) struct Writing<S> {
     pub(crate) sink: S,
     values: Values,
@@ -150,12 +150,22 @@ pub(crate) struct Writing<S> {
 
 impl<S: Sink> Writing<S> {
     pub(crate) fn open(out: Option<&Path>, settings: &[(&str, Setting)]) -> Result<Option<Self>, Error> {
+        Self::open_behind(true, out, settings)
+    }
+
+    pub(crate) fn live(out: &Path, settings: &[(&str, Setting)]) -> Self {
+        Self::open_behind(false, Some(out), settings).unwrap().unwrap()
+    }
+
+    fn open_behind(recorded: bool, out: Option<&Path>, settings: &[(&str, Setting)]) -> Result<Option<Self>, Error> {
         let (mut values, mut run) = (Values::defaults(&S::ABOUT), Run::default());
         for (name, setting) in settings {
             values.set(name, setting.clone()).unwrap();
         }
         run.out = out.map(|out| out.to_str().unwrap().into());
-        Ok(S::open(&Setup::new("result", &values, &run))?.map(|sink| Self { sink, values }))
+        let mut setup = Setup::new("result", &values, &run);
+        setup.recorded = recorded;
+        Ok(S::open(&setup)?.map(|sink| Self { sink, values }))
     }
 
     pub(crate) fn to(folder: &Folder, settings: &[(&str, Setting)]) -> Self {

@@ -76,8 +76,7 @@ impl<T: Payload + Serialize> Sink for StdoutJson<T> {
     }
 
     fn write(&mut self, cx: &mut Context<'_>, input: &T) -> Result<(), Error> {
-        json_lines::compose(&mut self.line, cx.header(), input)
-            .map_err(|error| Error::failed(format!("cannot write the {} as JSON: {error}", T::NAME)))?;
+        json_lines::compose(&mut self.line, cx.header(), input)?;
         self.pipe.send(&self.line)
     }
 }

@@ -13,7 +13,7 @@ use lenslet_operators::{
 };
 
 use super::Pipe;
-use crate::write::video::append_yuv420;
+use crate::{picture::npy_header, write::video::append_yuv420};
 
 const FORMAT: Value<String> =
     Value::choice("format", &["npy", "y4m"], "A NumPy array for each picture, or video for players and ffmpeg")
@@ -22,7 +22,7 @@ const RATE: Value<f32> = Value::number("rate", 30.0, [0.001, 10_000.0], "The fra
     .unit("Hz")
     .binding(Binding::Start);
 
-/// NumPy wants a multiple of 64, and this holds any shape.
+/// The header of any picture fits in this.
 const NPY_HEADER_BYTES: usize = 128;
 
 /// What [`StdoutPictures`] can write: a [`Frame`], a [`Mask`] as 0 and 255, or [`Labels`].
@@ -44,10 +44,10 @@ impl Array for Frame {
 
     fn append_npy(&self, record: &mut Vec<u8>) {
         if let Some(grey) = self.grey() {
-            append_npy_header(record, "|u1", self.size(), "");
+            append_npy_header(record, "|u1", self.size(), None);
             return grey.rows().for_each(|row| record.extend(row));
         }
-        append_npy_header(record, "|u1", self.size(), ", 3");
+        append_npy_header(record, "|u1", self.size(), Some(3));
         let (packed, start) = (Size::new(3 * self.size().width, self.size().height), record.len());
         record.resize(start + packed.area(), 0);
         pack_rgb(simd(), self.rgb(), PlaneMut::new(&mut record[start..], packed));
@@ -66,7 +66,7 @@ impl Array for Mask {
     }
 
     fn append_npy(&self, record: &mut Vec<u8>) {
-        append_npy_header(record, "|u1", self.size(), "");
+        append_npy_header(record, "|u1", self.size(), None);
         self.append_planes(record);
     }
 
@@ -83,7 +83,7 @@ impl Array for Labels {
     }
 
     fn append_npy(&self, record: &mut Vec<u8>) {
-        append_npy_header(record, "<u2", self.size(), "");
+        append_npy_header(record, "<u2", self.size(), None);
         self.append_planes(record);
     }
 
@@ -92,14 +92,8 @@ impl Array for Labels {
     }
 }
 
-fn append_npy_header(record: &mut Vec<u8>, sample: &str, Size { width, height }: Size, channels: &str) {
-    let end = record.len() + NPY_HEADER_BYTES;
-    record.extend(b"\x93NUMPY\x01\x00");
-    record.extend((NPY_HEADER_BYTES as u16 - 10).to_le_bytes());
-    // A vector takes any bytes.
-    let _ = write!(record, "{{'descr': '{sample}', 'fortran_order': False, 'shape': ({height}, {width}{channels})}}");
-    record.resize(end - 1, b' ');
-    record.push(b'\n');
+fn append_npy_header(record: &mut Vec<u8>, sample: &str, Size { width, height }: Size, channels: Option<usize>) {
+    record.extend(npy_header(sample, &Vec::from_iter([height, width].into_iter().chain(channels))));
 }
 
 enum Format {
@@ -183,8 +177,12 @@ mod tests {
         labels.write(size).row_mut(0).copy_from_slice(&[1, 0x203]);
         frame.write_grey(size).row_mut(0).copy_from_slice(&[7, 8]);
         for (array, header, samples) in [
-            (record(&mut Format::Npy, &labels), "'<u2', 'fortran_order': False, 'shape': (1, 2)}", &[1, 0, 3, 2][..]),
-            (record(&mut Format::Npy, &frame), "'|u1', 'fortran_order': False, 'shape': (1, 2)}", &[7, 8]),
+            (
+                record(&mut Format::Npy, &labels),
+                "'<u2', 'fortran_order': False, 'shape': (1, 2, ), }",
+                &[1, 0, 3, 2][..],
+            ),
+            (record(&mut Format::Npy, &frame), "'|u1', 'fortran_order': False, 'shape': (1, 2, ), }", &[7, 8]),
         ] {
             let array = array.unwrap();
             assert!(

@@ -99,6 +99,7 @@ impl Container {
 
 /// The file that is being written.
 struct Part {
+    path: PathBuf,
     track: Box<dyn Track>,
     size: Size,
     start: Duration,
@@ -107,7 +108,7 @@ struct Part {
 
 /// Writes a video at the pace of the frames' capture times.
 ///
-/// When the frames change size, or an AVI file is full, it goes on in `NAME-2`, `NAME-3` and so on.
+/// When the frames change size, an AVI file is full, or the file has gone, it goes on in `NAME-2`, `NAME-3` and so on.
 pub struct Video {
     path: PathBuf,
     container: Container,
@@ -130,24 +131,30 @@ impl Sink for Video {
     fn open(setup: &Setup<'_>) -> Result<Option<Self>, Error> {
         let Some(path) = disk::destination(setup, &FILE, ".avi") else { return Ok(None) };
         let container = Container::of(&path)?;
-        // Find out now, and not at the first frame, whether it can be written.
-        disk::create(&path).map_err(|error| unwritable(&path, &error))?;
+        // A recording should fail before any work is done. A live run tries again with each frame.
+        if !disk::is_live(setup) {
+            disk::create(&path).map_err(|error| unwritable(&path, &error))?;
+        }
         let bytes_left = Some((f64::from(setup.values.get(&QUOTA_MB)) * 1e6) as u64);
         Ok(Some(Self { path, container, part: None, parts: 0, bytes_left }))
     }
 
     fn write(&mut self, cx: &mut Context<'_>, frame: &Frame) -> Result<(), Error> {
         let (size, now) = (frame.size(), cx.header().time);
-        if self.part.as_ref().is_some_and(|part| part.size != size || part.track.is_full()) {
+        if self.part.as_ref().is_some_and(|part| part.size != size || part.track.is_full() || !part.path.exists()) {
             self.finish_part()?;
         }
         let Some(max_bytes) = self.bytes_left else { return Ok(()) };
         let part = match &mut self.part {
             Some(part) => part,
             None => {
-                let track = self.container.start(&self.next_path(), size)?;
+                let path = self.next_path();
+                let track = self.container.start(&path, size)?;
+                if self.parts > 0 {
+                    log::info!("the video goes on in {}", path.display());
+                }
                 self.parts += 1;
-                self.part.insert(Part { track, size, start: now, frames: 0 })
+                self.part.insert(Part { path, track, size, start: now, frames: 0 })
             }
         };
         let (time, quality) = (now.saturating_sub(part.start), cx.get(&QUALITY) as u8);
@@ -161,7 +168,7 @@ impl Sink for Video {
     }
 
     fn close(&mut self) -> Result<(), Error> {
-        if self.parts == 0 && self.path.is_file() {
+        if self.parts == 0 && self.path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0) {
             // No frame came, and an empty file is no video.
             fs::remove_file(&self.path).map_err(|error| unwritable(&self.path, &error))?;
         }
@@ -175,9 +182,7 @@ impl Video {
             return self.path.clone();
         }
         let [stem, extension] = [self.path.file_stem(), self.path.extension()].map(Option::unwrap_or_default);
-        let path = self.path.with_file_name(format!("{}-{}.{}", stem.display(), self.parts + 1, extension.display()));
-        log::info!("the video goes on in {}", path.display());
-        path
+        self.path.with_file_name(format!("{}-{}.{}", stem.display(), self.parts + 1, extension.display()))
     }
 
     fn finish_part(&mut self) -> Result<(), Error> {

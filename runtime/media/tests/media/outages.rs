@@ -1,0 +1,76 @@
+//! Sinks behind a live source, on a disk that comes and goes.
+
+use std::{fs, path::PathBuf};
+
+use lenslet_core::Sink;
+use lenslet_media::write::{JsonLines, Pictures, Video};
+use lenslet_operators::payload::Frame;
+
+use crate::support::*;
+
+/// An output folder that not even root can write to while it is away.
+struct Disk(Folder, PathBuf);
+
+impl Disk {
+    fn away() -> Self {
+        let folder = Folder::new();
+        fs::create_dir(folder.path("unplugged")).unwrap();
+        let out = folder.file("out", "");
+        Self(folder, out)
+    }
+
+    fn plug(&self) {
+        fs::remove_file(&self.1).and_then(|()| fs::rename(self.0.path("unplugged"), &self.1)).unwrap();
+    }
+
+    fn unplug(&self) {
+        fs::rename(&self.1, self.0.path("unplugged")).and_then(|()| fs::write(&self.1, "")).unwrap();
+    }
+}
+
+#[test]
+fn lines_go_on_in_a_file_that_comes_late_goes_or_is_deleted() {
+    let disk = Disk::away();
+    let (mut sink, file) = (Writing::<JsonLines<u64>>::live(&disk.1, &[]), disk.1.join("result.jsonl"));
+    let mut write = |second: u64| sink.write(second, 1000 * second, &second);
+    let counts = || -> Vec<_> {
+        let count = |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["count"].clone();
+        fs::read_to_string(&file).unwrap().lines().map(count).collect()
+    };
+    assert!(write(0).unwrap_err().to_string().contains("result.jsonl: a file is where"));
+    disk.plug();
+    write(1).unwrap();
+    disk.unplug();
+    assert!(write(2).is_err());
+    disk.plug();
+    write(3).unwrap();
+    assert_eq!(counts(), [1, 3]);
+    fs::remove_file(&file).unwrap();
+    write(4).unwrap();
+    assert_eq!(counts(), [4]);
+}
+
+#[test]
+fn pictures_fail_without_a_break_until_one_is_saved() {
+    let (disk, frame) = (Disk::away(), flat_frame(1, 1, [0; 3]));
+    let mut sink = Writing::<Pictures<Frame>>::live(&disk.1, &[("file", "now.png".into()), ("interval", 1.0.into())]);
+    assert!([0, 400, 800, 1200].iter().all(|&millis| sink.write(0, millis, &frame).is_err()));
+    disk.plug();
+    assert!([2000, 2400].iter().all(|&millis| sink.write(0, millis, &frame).is_ok()));
+    assert_eq!(play(disk.1.join("now.png")).len(), 1);
+}
+
+#[test]
+fn a_video_begins_when_its_disk_comes_and_goes_on_when_it_is_back() {
+    let (disk, frame) = (Disk::away(), flat_frame(2, 2, [0; 3]));
+    let mut video = Writing::<Video>::live(&disk.1, &[("file", "a.y4m".into())]);
+    for (first, frames) in [(0, 2), (10, 3)] {
+        assert!(video.write(first, 40 * first, &frame).is_err());
+        disk.plug();
+        (first + 1..=first + frames).for_each(|number| video.write(number, 40 * number, &frame).unwrap());
+        disk.unplug();
+    }
+    video.sink.close().unwrap();
+    disk.plug();
+    assert_eq!(["a.y4m", "a-2.y4m"].map(|name| play(disk.1.join(name)).len()), [2, 3]);
+}
