@@ -65,7 +65,7 @@ pub(crate) fn wait_for(files: &mut [PollFd<'_>], patience: Duration) -> io::Resu
     }
 }
 
-/// Removes the secrets from a line.
+/// Removes the secrets from a line. One that it leaves empty is passed over.
 type Censor = Box<dyn Fn(&str) -> String + Send>;
 
 /// A running ffmpeg. Dropping it kills it.
@@ -173,7 +173,7 @@ impl Ffmpeg {
             let censored = self.censor.as_ref().map(|censor| censor(words));
             let words = censored.as_deref().unwrap_or(words);
             let words = &words[..words.floor_char_boundary(MAX_COMPLAINT_BYTES)];
-            if self.complaints[1] != words {
+            if !words.is_empty() && self.complaints[1] != words {
                 self.complaints.swap(0, 1);
                 self.complaints[1].clear();
                 self.complaints[1].push_str(words);

@@ -6,7 +6,8 @@
 //! The sink's thread encodes frames into the `spool`, and its `recorder` decides which of them make clips. Only the
 //! `writer` touches the disk, and behind a live source it has a thread of its own.
 
-mod calendar;
+mod ageing;
+pub(crate) mod calendar;
 mod clip;
 mod listing;
 mod matroska;

@@ -12,9 +12,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{
     MARK, VERSION,
+    ageing::{self, Clock, Dates, Now},
     calendar::is_set,
     clip::{self, UNFINISHED},
-    listing::{self, DATE_BYTES, rank},
+    listing::{self, rank},
 };
 use crate::write::disk;
 
@@ -22,10 +23,6 @@ use crate::write::disk;
 const BATCH: usize = 256;
 /// What a JSON file is counted as, since it changes.
 pub(super) const NOTE_BYTES: u64 = 512;
-/// A clock has stepped if it is off by this, and a date that is this far ahead is wrong.
-const STEP: SignedDuration = SignedDuration::from_hours(1);
-/// A clock that has stepped deletes nothing for this long, in case it steps back.
-const DOUBT: Duration = Duration::from_secs(6 * 3600);
 /// Clips that could not be deleted are tried again after this long.
 const STUCK: Duration = Duration::from_secs(3600);
 /// Some file systems, such as btrfs, take up to this long to show the space that was freed.
@@ -38,18 +35,11 @@ static UNDELETABLE: Once = Once::new();
 pub(super) struct Limits {
     pub(super) age: Option<Duration>,
     pub(super) quota_bytes: u64,
-    pub(super) spare_bytes: u64,
-}
-
-/// The wall clock, and one that is never set.
-#[derive(Clone, Copy)]
-pub(super) struct Now {
-    pub(super) date: Timestamp,
-    pub(super) uptime: Duration,
+    pub(super) keep_free_bytes: u64,
 }
 
 struct Kept {
-    since: Timestamp,
+    dates: Dates,
     stem: String,
     bytes: u64,
 }
@@ -57,8 +47,7 @@ struct Kept {
 pub(super) struct Shelf {
     pub(super) folder: PathBuf,
     limits: Limits,
-    now: Now,
-    doubted_until: Duration,
+    clock: Clock,
     /// Locked while the folder is worked on, and closed otherwise, so that the disk can be unmounted.
     mark: Option<File>,
     /// When the folder was last changed here. While that is its own time, what follows is true.
@@ -80,37 +69,22 @@ pub(super) struct Shelf {
 
 impl Shelf {
     pub(super) fn new(folder: PathBuf, limits: Limits, now: Now) -> Self {
-        let (doubted_until, mark, known_at, bytes, oldest, open, spared, last_undated) = Default::default();
-        let (stuck, unshown) = Default::default();
-        Self {
-            folder,
-            limits,
-            now,
-            doubted_until,
-            mark,
-            known_at,
-            bytes,
-            oldest,
-            open,
-            spared,
-            last_undated,
-            stuck,
-            unshown,
-        }
+        let (mark, known_at, bytes, oldest, open, spared, last_undated, stuck, unshown) = Default::default();
+        let clock = Clock::new(now);
+        Self { folder, limits, clock, mark, known_at, bytes, oldest, open, spared, last_undated, stuck, unshown }
     }
 
     /// Takes the folder, mends what was cut short, and deletes what is too old. Unless it `creates` one, a folder that
     /// has never had a clip is an error.
     pub(super) fn enter(&mut self, now: Now, creates: bool) -> io::Result<()> {
-        let passed = SignedDuration::try_from(now.uptime.saturating_sub(self.now.uptime)).unwrap_or_default();
-        if (now.date.duration_since(self.now.date) - passed).abs() > STEP {
-            (self.doubted_until, self.known_at) = (now.uptime + DOUBT, None);
+        if self.clock.advance(now) {
+            self.known_at = None;
         }
         if !self.stuck.0.is_empty() && now.uptime >= self.stuck.1 {
             self.stuck.0.clear();
             self.known_at = None;
         }
-        (self.now, self.mark) = (now, None);
+        self.mark = None;
         let mark = match File::open(self.folder.join(MARK)) {
             Err(_) if creates => fs::create_dir_all(&self.folder).and_then(|()| File::create(self.folder.join(MARK))),
             other => other,
@@ -119,12 +93,13 @@ impl Shelf {
             return Err(io::Error::other("another recorder is using this folder; set another `file`"));
         }
         self.mark = Some(mark);
+        self.clock.redate(&self.folder);
         if self.known_at.is_none() || self.known_at != self.changed_at() {
             self.take_stock();
         }
-        let is_trusted = is_set(now.date) && now.uptime >= self.doubted_until;
-        let due = self.limits.age.filter(|_| is_trusted).and_then(|age| now.date.checked_sub(age).ok());
-        while due.is_some() && self.delete_oldest_if(|kept| Some(kept.since) < due)?.is_some() {}
+        if let Some(expiry) = self.limits.age.and_then(|age| self.clock.expiry(age)) {
+            while self.delete_oldest_if(|kept| kept.dates.ages_from < expiry)?.is_some() {}
+        }
         Ok(())
     }
 
@@ -180,7 +155,10 @@ impl Shelf {
         if self.oldest.is_empty() && self.bytes > self.spared.1 {
             self.take_stock();
         }
-        let Some(kept) = self.oldest.pop_if(|kept| is_due(kept)) else { return Ok(None) };
+        // One that was dated afresh must not shelter those behind it.
+        let Some(kept) = self.oldest.iter().rposition(is_due).map(|place| self.oldest.remove(place)) else {
+            return Ok(None);
+        };
         // So much never fits, so its shortfall goes down by just what the disk shows as freed.
         let (path, vast) = (self.folder.join(&kept.stem), u64::MAX / 4);
         let before = self.shortfall(vast);
@@ -199,7 +177,7 @@ impl Shelf {
                     log::warn!("cannot delete {path}: {error}; such clips are passed over, so check the disk")
                 });
                 self.stuck.0.push(kept.stem);
-                self.stuck.1 = self.now.uptime + STUCK;
+                self.stuck.1 = self.clock.now.uptime + STUCK;
             }
         }
         self.bytes = self.bytes.saturating_sub(kept.bytes);
@@ -207,7 +185,7 @@ impl Shelf {
     }
 
     fn shortfall(&self, bytes: u64) -> u64 {
-        self.mark.as_ref().map_or(0, |mark| disk::shortfall(mark, bytes, self.limits.spare_bytes))
+        self.mark.as_ref().map_or(0, |mark| disk::shortfall(mark, bytes, self.limits.keep_free_bytes))
     }
 
     fn changed_at(&self) -> Option<SystemTime> {
@@ -249,24 +227,17 @@ impl Shelf {
             return;
         }
         let path = self.folder.join(stem);
-        let Ok(written) = fs::metadata(path.with_extension("json")).and_then(|note| note.modified()) else { return };
+        let Some(dates) = ageing::dates(&self.folder, stem, self.clock.now.date) else { return };
         let lengths = ["mkv", "jpg"].map(|end| fs::metadata(path.with_extension(end)).map_or(0, |file| file.len()));
-        let (bytes, named) = (NOTE_BYTES + lengths[0] + lengths[1], stem[..DATE_BYTES - 1].parse::<Timestamp>().ok());
+        let bytes = NOTE_BYTES + lengths[0] + lengths[1];
         self.bytes += bytes;
-        self.last_undated = self.last_undated.max(named.filter(|named| !is_set(*named)));
+        self.last_undated = self.last_undated.max(dates.named.filter(|named| !is_set(*named)));
         if self.spared.0.iter().any(|spared| spared == stem) {
             self.spared.1 += bytes;
             return;
         }
-        // A clip that a wrong clock named is as old as its file, and that is dated when the clock can first be believed.
-        let now = Some(self.now.date).filter(|now| is_set(*now));
-        let is_credible = |date: &Timestamp| is_set(*date) && now.is_none_or(|now| date.duration_since(now) <= STEP);
-        let since = named.filter(is_credible).or(written.try_into().ok().filter(is_credible)).unwrap_or_else(|| {
-            let _ = now.map(|now| File::open(path.with_extension("json"))?.set_modified(now.into()));
-            now.unwrap_or(Timestamp::MAX)
-        });
-        let place = self.oldest.partition_point(|kept| (kept.since, rank(&kept.stem)) > (since, rank(stem)));
-        self.oldest.insert(place, Kept { since, stem: stem.into(), bytes });
+        let place = self.oldest.partition_point(|kept| (kept.dates.made, rank(&kept.stem)) > (dates.made, rank(stem)));
+        self.oldest.insert(place, Kept { dates, stem: stem.into(), bytes });
         if self.oldest.len() > BATCH {
             self.oldest.remove(0);
         }

@@ -21,7 +21,7 @@ use super::{
     spool::{Shared, Spool},
     writer::Writer,
 };
-use crate::write::{News, disk::destination};
+use crate::write::{News, destination, disk::is_live};
 
 const FILE: Value<String> = Value::text("file", "", "Its folder's name in the output folder; OPERATOR if empty");
 const BEFORE: Value<f32> =
@@ -122,6 +122,8 @@ struct Station {
     /// The label of an event that has had no frame yet.
     pending: Option<String>,
     counted: u64,
+    /// Of the settings that the last frame was made with.
+    generation: u32,
 }
 
 impl Station {
@@ -137,11 +139,11 @@ impl Station {
             )));
         }
         let Some(folder) = destination(setup, &FILE, "") else { return Ok(None) };
-        let (is_live, days) = (!setup.recorded && !setup.run.lockstep, values.get(&KEEP_DAYS) as u64);
+        let (is_live, days) = (is_live(setup), values.get(&KEEP_DAYS) as u64);
         let bytes = |value| (f64::from(values.get(value)) * 1e6) as u64;
         // A recording's dates say nothing of how long its clips have been kept.
         let age = (days > 0 && matches!(calendar, Calendar::Wall)).then(|| Duration::from_secs(days * 86_400));
-        let limits = Limits { age, quota_bytes: bytes(&QUOTA_MB), spare_bytes: bytes(&KEEP_FREE_MB) };
+        let limits = Limits { age, quota_bytes: bytes(&QUOTA_MB), keep_free_bytes: bytes(&KEEP_FREE_MB) };
 
         let spool = Mutex::new(Spool::new(setup.name, ring_bytes(values)));
         let (shared, mut writer) =
@@ -166,6 +168,7 @@ impl Station {
             last: None,
             pending: None,
             counted: 0,
+            generation: 0,
         }))
     }
 
@@ -183,6 +186,11 @@ impl Station {
         }
         self.last = news;
         let Some(frame) = frame else { return Ok(()) };
+        // The change may be a new privacy mask, and no later clip must show what that hides.
+        let generation = cx.header().generation;
+        if std::mem::replace(&mut self.generation, generation) != generation {
+            self.shared.lock().withhold_past();
+        }
 
         let [before, after, longest] = [BEFORE, AFTER, LONGEST].map(|value| Duration::from_secs_f32(cx.get(&value)));
         let (period, quality) = (Duration::from_secs_f32(cx.get(&RATE).recip()), cx.get(&QUALITY) as u8);

@@ -57,6 +57,8 @@ pub(super) struct Spool {
     shots: VecDeque<Shot>,
     /// The number of the oldest shot.
     first: u64,
+    /// No clip begins before the shot of this number.
+    earliest: u64,
     orders: VecDeque<Order>,
     /// The frames that clips should have had.
     pub(super) lost: u64,
@@ -75,7 +77,8 @@ impl Spool {
         let mut bytes = VecDeque::from(vec![1; ring_bytes]);
         bytes.clear();
         let (shots, orders) = (VecDeque::with_capacity(MAX_SHOTS), VecDeque::new());
-        Self { name: name.into(), bytes, shots, first: 0, orders, lost: 0, trouble_from: None, is_closed: false }
+        let (first, earliest, lost, trouble_from, is_closed) = Default::default();
+        Self { name: name.into(), bytes, shots, first, earliest, orders, lost, trouble_from, is_closed }
     }
 
     fn end(&self) -> u64 {
@@ -111,18 +114,24 @@ impl Spool {
         }
     }
 
+    /// Keeps the frames so far out of every clip that has yet to begin.
+    pub(super) fn withhold_past(&mut self) {
+        self.earliest = self.end();
+    }
+
     /// Begins a clip with the frames from `since` on that are of the newest one's size. Gives the time of the first,
     /// and whether the ring was too small to reach back that far.
     pub(super) fn open(&mut self, cover: Cover, since: Duration) -> Option<(Duration, bool)> {
         let size = self.shots.back()?.size;
-        let taken = self.shots.iter().rev().take_while(|shot| shot.time >= since && shot.size == size).count().max(1);
+        let usable = self.shots.iter().rev().zip(self.earliest..self.end()).map(|(shot, _)| shot);
+        let taken = usable.take_while(|shot| shot.time >= since && shot.size == size).count().max(1);
         if self.orders.len() == MAX_ORDERS
             && let Some(Order { next, end, .. }) = self.orders.remove(1)
         {
             self.fall_behind(end.unwrap_or(next) - next);
         }
         self.orders.push_back(Order { cover: Some(cover), next: self.end() - taken as u64, end: None });
-        Some((self.shots[self.shots.len() - taken].time, taken == self.shots.len() && self.first > 0))
+        Some((self.shots[self.shots.len() - taken].time, taken == self.shots.len() && self.first > self.earliest))
     }
 
     /// Ends the open clip with the newest frame.

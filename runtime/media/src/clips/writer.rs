@@ -9,17 +9,18 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
+    ageing::Now,
     clip::{Clip, SYNC},
     matroska::Extent,
-    shelf::{Limits, NOTE_BYTES, Now, Shelf},
+    shelf::{Limits, NOTE_BYTES, Shelf},
     spool::{Cover, Shared, Shot, Task},
 };
 use crate::write::disk::unwritable;
 
 /// After a failure, the rest of the event is tried this much later, as another clip.
 const RETRY: Duration = Duration::from_secs(2);
-/// How often old clips are looked for while nothing happens.
-const TIDY: Duration = Duration::from_secs(600);
+/// How often old clips and a step of the clock are looked for while nothing happens.
+const TIDY: Duration = Duration::from_secs(60);
 /// A clip is finished when its camera has been away for this long.
 const SILENCE: Duration = Duration::from_secs(10);
 /// A clip is begun only with room for about this many frames.

@@ -3,7 +3,10 @@
 use std::time::SystemTime;
 
 use super::*;
-use crate::clips::shelf::{Limits, Now, Shelf};
+use crate::clips::{
+    ageing::Now,
+    shelf::{Limits, Shelf},
+};
 
 const DAY: Duration = Duration::from_secs(86_400);
 
@@ -13,7 +16,7 @@ fn now(date: &str, hours_up: u64) -> Now {
 
 fn shelf(out: &TempDir, stems: &[&str], quota_bytes: u64, now: Now) -> Shelf {
     stems.iter().for_each(|stem| plant(&out.path().join("clips"), stem));
-    Shelf::new(out.path().join("clips"), Limits { age: Some(7 * DAY), quota_bytes, spare_bytes: 0 }, now)
+    Shelf::new(out.path().join("clips"), Limits { age: Some(7 * DAY), quota_bytes, keep_free_bytes: 0 }, now)
 }
 
 /// The dates of the clips that are left after a visit.
@@ -77,6 +80,21 @@ fn old_clips_go_but_not_because_the_clock_jumped() {
     assert_eq!(left(&mut shelf, &out, now("2099-01-01T02:00Z", 3)).len(), 2);
     assert_eq!(left(&mut shelf, &out, now("2026-05-09T16:00Z", 4)).len(), 2);
     assert_eq!(left(&mut shelf, &out, now("2026-05-10T12:00Z", 24)), ["20260508"]);
+}
+
+#[test]
+fn a_clock_that_is_set_forward_ages_no_clip_even_after_a_restart() {
+    let (out, stale) = (TempDir::new().unwrap(), now("2026-03-05T12:00Z", 0));
+    // The last was named by a clock that was right.
+    let stems = ["20260301T000000Z-0", "20260305T110000Z-0", "20260430T000000Z-0"];
+    let mut first = shelf(&out, &stems, 1 << 30, stale);
+    assert_eq!(left(&mut first, &out, stale).len(), 3);
+    assert_eq!(left(&mut first, &out, now("2026-05-05T13:00Z", 1)).len(), 3);
+
+    let after_restart = |date| left(&mut shelf(&out, &[], 1 << 30, now(date, 0)), &out, now(date, 0));
+    assert_eq!(after_restart("2026-05-06T00:00Z").len(), 3);
+    assert_eq!(after_restart("2026-05-09T00:00Z"), ["20260305"]);
+    assert!(after_restart("2026-05-12T12:00Z").is_empty());
 }
 
 #[test]

@@ -22,6 +22,7 @@ struct Rig {
     sink: Clips<u64>,
     values: Values,
     size: Size,
+    generation: u32,
     overflows: usize,
 }
 
@@ -37,7 +38,7 @@ impl Rig {
         run.start = recorded.then(|| "2026-05-04T07:30:00Z".into());
         let mut setup = Setup::new("clips", &values, &run);
         setup.recorded = recorded;
-        Ok(Self { sink: Clips::open(&setup)?.unwrap(), values, size: Size::new(16, 16), overflows: 0 })
+        Ok(Self { sink: Clips::open(&setup)?.unwrap(), values, size: Size::new(16, 16), generation: 0, overflows: 0 })
     }
 
     fn recorded(out: &TempDir, settings: &[(&str, Setting)]) -> Self {
@@ -49,7 +50,9 @@ impl Rig {
         for number in frames {
             let mut plane = frame.write_grey(self.size);
             (0..self.size.height).for_each(|y| plane.row_mut(y).fill(number as u8));
-            let mut cx = Context::new(Header::new(number, Duration::from_millis(100 * number)), &self.values, &mut []);
+            let mut header = Header::new(number, Duration::from_millis(100 * number));
+            header.generation = self.generation;
+            let mut cx = Context::new(header, &self.values, &mut []);
             self.sink.write(&mut cx, (Some(&frame), result(number).as_ref())).unwrap();
             self.overflows += cx.overflows();
         }
@@ -103,11 +106,12 @@ fn names(folder: &Path) -> Vec<String> {
     names
 }
 
-/// Makes the files of a clip of 10 kB in all, with no real video.
+/// Makes the files of a clip of 10 kB in all, with no real video. Only its name dates it.
 fn plant(folder: &Path, stem: &str) {
     fs::create_dir_all(folder).unwrap();
     fs::write(folder.join(MARK), "").unwrap();
     fs::write(folder.join(format!("{stem}.json")), r#"{"version": 1, "complete": true}"#).unwrap();
+    fs::File::open(folder.join(format!("{stem}.json"))).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     fs::write(folder.join(format!("{stem}.mkv")), vec![0; 10_000 - shelf::NOTE_BYTES as usize]).unwrap();
     fs::write(folder.join(format!("{stem}.jpg")), "").unwrap();
 }

@@ -23,6 +23,16 @@ fn a_clip_runs_from_before_its_event_to_after_it() {
 }
 
 #[test]
+fn no_clip_reaches_back_past_a_change_of_settings_such_as_a_new_mask() {
+    let out = TempDir::new().unwrap();
+    let mut rig = Rig::recorded(&out, &[]);
+    rig.play(0..57, at(&[])).generation = 1;
+    rig.play(57..70, at(&[60])).generation = 2;
+    rig.play(70..150, at(&[120])).close();
+    assert_eq!(spans(&out), [[57, 80], [110, 140]]);
+}
+
+#[test]
 fn events_that_overlap_make_one_clip_up_to_the_longest() {
     let out = TempDir::new().unwrap();
     Rig::recorded(&out, &[("longest", 6.into())]).play(0..190, at(&[3, 20, 45, 100, 115, 130, 145, 185])).close();
