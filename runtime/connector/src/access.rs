@@ -77,8 +77,8 @@ impl Access {
             (address, _) => Self::parse(address, protocol, values).map_err(|error| error.at("`broker`")),
         }?;
         access.password()?;
-        #[cfg(feature = "client")]
-        access.tls()?;
+        #[cfg(feature = "tls")]
+        access.check_certificates()?;
         earlier.push(access.clone());
         Ok(access)
     }

@@ -3,16 +3,24 @@
 use std::{
     collections::VecDeque,
     sync::{Arc, Condvar, Mutex},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use lenslet_core::Error;
 
-use crate::{Backoff, Delivery, TICK, complain, connector::Transport, lock, recovered, spawn, wait_while};
+use crate::{
+    Backoff, Delivery, TICK,
+    committing::{self, Committing},
+    complain,
+    connector::Transport,
+    lock, recovered, spawn, wait_while,
+};
 
 /// How long a connector may wait for a message while acknowledgements are due.
 pub(crate) const GLANCE: Duration = Duration::from_millis(2);
 const FAREWELL: Duration = Duration::from_secs(3);
+/// How long the end of a run waits for the last results to be synced.
+const SYNC_FAREWELL: Duration = Duration::from_secs(60);
 
 /// It is worthless once its connection is gone, and the broker then delivers the message again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +46,8 @@ struct State {
     arrived: VecDeque<Parcel>,
     /// Each with the reason to set it aside, if any.
     verdicts: Vec<(Delivery, Option<String>)>,
+    /// If the verdicts must wait for the disk.
+    committing: Option<Committing>,
     connection: u64,
     /// Whether the graph has begun to read.
     is_wanted: bool,
@@ -47,6 +57,13 @@ struct State {
     failure: Option<Error>,
     is_closing: bool,
     is_closed: bool,
+}
+
+impl State {
+    fn has_verdicts_due(&mut self) -> bool {
+        let waiting = self.verdicts.len();
+        self.is_closing || self.committing.as_mut().map_or(waiting > 0, |it| it.is_due(waiting, Instant::now()))
+    }
 }
 
 type Shared = (Mutex<State>, Condvar);
@@ -74,6 +91,11 @@ impl Inbox {
         }
     }
 
+    /// From now on, no verdict is sent before the disk is synced.
+    pub(crate) fn commit_first(&self, committing: Committing) {
+        lock(&self.0.0).committing = Some(committing);
+    }
+
     pub(crate) fn take_missed(&self) -> u32 {
         std::mem::take(&mut lock(&self.0.0).missed)
     }
@@ -97,7 +119,8 @@ impl Drop for Inbox {
         let mut state = lock(&self.0.0);
         state.is_closing = true;
         self.0.1.notify_all();
-        drop(wait_while(&self.0.1, state, FAREWELL, |state| state.is_up && !state.is_closed));
+        let longest = if state.committing.is_some() { SYNC_FAREWELL } else { FAREWELL };
+        drop(wait_while(&self.0.1, state, longest, |state| state.is_up && !state.is_closed));
     }
 }
 
@@ -144,11 +167,19 @@ impl Fetcher {
         let (mut unsettled, mut has_worked) = (0, false);
         loop {
             let is_full = keeps && unsettled >= self.prefetch;
-            let waits = |state: &mut State| is_full && state.verdicts.is_empty() && !state.is_closing;
-            let (verdicts, is_closing) = {
-                let mut state = wait_while(changed, lock(state), TICK, waits);
-                (std::mem::take(&mut state.verdicts), state.is_closing)
-            };
+            let waits = |state: &mut State| is_full && !state.has_verdicts_due();
+            let mut waited = wait_while(changed, lock(state), TICK, waits);
+            let verdicts = if waited.has_verdicts_due() { std::mem::take(&mut waited.verdicts) } else { Vec::new() };
+            let (held, is_closing) = (waited.verdicts.len(), waited.is_closing);
+            let folder = waited.committing.as_mut().filter(|_| !verdicts.is_empty()).map(|committing| {
+                committing.begin_batch();
+                committing.folder.clone()
+            });
+            drop(waited);
+            if let Some(Err(error)) = folder.as_deref().map(committing::sync) {
+                lock(state).failure = Some(error);
+                return Ok(());
+            }
             for (delivery, reason) in verdicts.iter().filter(|_| keeps) {
                 match reason {
                     Some(reason) => self.transport.set_aside(delivery, reason)?,
@@ -162,7 +193,7 @@ impl Fetcher {
             if keeps && unsettled >= self.prefetch {
                 self.transport.send(&[])?;
             } else if let Some(Delivery { bytes, receipt }) =
-                self.transport.receive(if unsettled > 0 { GLANCE } else { TICK })?
+                self.transport.receive(if unsettled > held { GLANCE } else { TICK })?
             {
                 let mut state = lock(state);
                 if !keeps && state.arrived.len() >= self.prefetch {

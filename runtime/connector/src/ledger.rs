@@ -13,7 +13,9 @@ use lenslet_core::{Error, Header, Setup};
 use crate::{
     Origin,
     inbox::{Inbox, Receipt},
-    lock, of_run,
+    lock,
+    message::MAX_LABEL_BYTES,
+    of_run,
 };
 
 struct Entry {
@@ -37,7 +39,7 @@ struct Book {
 pub(crate) struct Ledger {
     source: String,
     /// The sinks that the config names.
-    after: Vec<String>,
+    confirmed_by: Vec<String>,
     book: Mutex<Book>,
     pub(crate) inbox: Inbox,
 }
@@ -51,9 +53,10 @@ pub(crate) struct Account {
 
 impl Ledger {
     /// Sources are opened before sinks, which find the ledger if the broker `keeps` its messages.
-    pub(crate) fn open(setup: &Setup<'_>, after: &str, inbox: Inbox, keeps: bool) -> Arc<Self> {
-        let after = after.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect();
-        let ledger = Arc::new(Self { source: setup.name.into(), after, book: Mutex::default(), inbox });
+    pub(crate) fn open(setup: &Setup<'_>, confirmed_by: &str, inbox: Inbox, keeps: bool) -> Arc<Self> {
+        let confirmed_by =
+            confirmed_by.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect();
+        let ledger = Arc::new(Self { source: setup.name.into(), confirmed_by, book: Mutex::default(), inbox });
         lock(&of_run::<Vec<Weak<Self>>>(setup.run)).extend(keeps.then(|| Arc::downgrade(&ledger)));
         ledger
     }
@@ -61,8 +64,8 @@ impl Ledger {
     /// The account of the sink of `setup`, if a source waits for it.
     pub(crate) fn enrol(setup: &Setup<'_>) -> Result<Option<Account>, Error> {
         let all: Vec<_> = lock(&of_run::<Vec<Weak<Self>>>(setup.run)).iter().filter_map(Weak::upgrade).collect();
-        let named = all.iter().find(|ledger| ledger.after.iter().any(|name| name == setup.name));
-        let mut unsaid = all.iter().filter(|ledger| ledger.after.is_empty() && setup.recorded);
+        let named = all.iter().find(|ledger| ledger.confirmed_by.iter().any(|name| name == setup.name));
+        let mut unsaid = all.iter().filter(|ledger| ledger.confirmed_by.is_empty() && setup.recorded);
         let ledger = match (named, unsaid.next(), unsaid.next()) {
             (Some(ledger), ..) | (None, Some(ledger), None) => ledger.clone(),
             (None, Some(one), Some(other)) => {
@@ -82,7 +85,7 @@ impl Ledger {
     /// Once all sinks are open.
     pub(crate) fn check(&self) -> Result<(), Error> {
         let book = lock(&self.book);
-        self.after.iter().find(|name| book.sinks.iter().all(|(sink, _)| sink != *name)).map_or(Ok(()), |name| {
+        self.confirmed_by.iter().find(|name| book.sinks.iter().all(|(sink, _)| sink != *name)).map_or(Ok(()), |name| {
             Err(Error::input(format!("`confirmed_by` names `{name}`, which is no broker sink here; correct it")))
         })
     }
@@ -158,10 +161,30 @@ impl Account {
             let source = &self.ledger.source;
             return Err(Error::input(format!(
                 "it must answer each tuple of `{source}`, but they are sampled, renumbered or of another source; \
-                 read them plainly, or name the sinks that do in `{source}.after`"
+                 read them plainly, or name the sinks that do in `{source}.confirmed_by`"
             )));
         };
         self.next += 1;
-        Ok(Answer::Message(entry.origin.clone()))
+        let mut origin = entry.origin.clone();
+        if let Some(origin) = origin.as_mut().filter(|_| book.sinks.len() > 1) {
+            origin.run = branch(&origin.run, &book.sinks[self.place].0);
+        }
+        Ok(Answer::Message(origin))
     }
+}
+
+/// The `run` of one of several sinks. With the camera's own, two results of a frame would pass for repeats.
+fn branch(run: &str, sink: &str) -> String {
+    let name = format!("{run}.{sink}");
+    if name.len() <= MAX_LABEL_BYTES {
+        return name;
+    }
+    let hash = format!(".{:08x}", crc32fast::hash(name.as_bytes()));
+    [&run[..run.floor_char_boundary(MAX_LABEL_BYTES - hash.len())], &hash].concat()
+}
+
+#[test]
+fn a_long_run_still_fits_its_label_and_tells_the_sinks_apart() {
+    let [one, other] = ["lights", "faces"].map(|sink| branch(&"é".repeat(MAX_LABEL_BYTES / 2), sink));
+    assert!(one != other && one.len() <= MAX_LABEL_BYTES);
 }

@@ -4,6 +4,7 @@
 //! acknowledges. Each has one thread that does all of its waiting for the network.
 
 mod access;
+mod committing;
 mod connector;
 pub mod declare;
 mod inbox;
@@ -18,14 +19,16 @@ mod shared;
 mod spool;
 #[cfg(test)]
 mod tests;
-#[cfg(feature = "client")]
+#[cfg(feature = "tls")]
 mod tls;
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::{
+    sync::{Condvar, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
-#[cfg(feature = "client")]
-pub use self::tls::explain_tls;
+#[cfg(feature = "tls")]
+pub use self::tls::{explain_tls, trusted};
 pub use self::{
     access::{Access, Protocol},
     connector::{Connector, Delivery, Role},

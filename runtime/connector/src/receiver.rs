@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::{
     Body, Connector, Origin, Role, TICK,
+    committing::Committing,
     connector::{self, Open},
     declare::{CONFIRMED_BY, IDLE, PATIENCE},
     inbox::{GLANCE, Inbox, Parcel, Taken},
@@ -43,7 +44,8 @@ pub struct Receiver {
     name: String,
     ledger: Arc<Ledger>,
     keeps: bool,
-    has_out: bool,
+    /// For its first read, if the run has an output folder.
+    committing: Option<Committing>,
     order: Option<Order<Parcel>>,
     /// The last tuple's time, and where it began.
     last: Option<(Duration, Option<Origin>)>,
@@ -80,7 +82,7 @@ impl Receiver {
             name: setup.name.into(),
             ledger: Ledger::open(setup, values.get(&CONFIRMED_BY), inbox, keeps),
             keeps,
-            has_out: setup.run.out.is_some(),
+            committing: setup.run.out.as_ref().map(|out| Committing::new(out.into(), intake.prefetch)),
             order: (intake.is_ordered || is_keyed).then(|| Order::new(bounds)),
             last: None,
             idle: Some(Duration::from_secs_f32(values.get(&IDLE))).filter(|idle| !idle.is_zero()),
@@ -100,8 +102,12 @@ impl Receiver {
     pub fn read(&mut self, header: Header, payload: usize, decode: &mut Decode<'_>) -> Result<Reading, Error> {
         if self.busy.is_none() {
             self.ledger.check()?;
-            if self.keeps && !self.has_out && !self.ledger.has_sinks() {
-                log::warn!("{}: messages leave the queue for good, but no file keeps them; give --out", self.name);
+            match self.committing.take() {
+                _ if !self.keeps || self.ledger.has_sinks() => {}
+                Some(committing) => self.ledger.inbox.commit_first(committing),
+                None => {
+                    log::warn!("{}: messages leave the queue for good, but no file keeps them; give --out", self.name)
+                }
             }
             self.busy = Some(Instant::now());
         }

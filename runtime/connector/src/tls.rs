@@ -13,17 +13,21 @@ use crate::Access;
 impl Access {
     /// It is made for each connection, so that certificates can be renewed without a restart.
     pub fn tls(&self) -> Result<Option<Arc<ClientConfig>>, Error> {
+        self.is_secure.then(|| self.config(trusted(&self.ca_file)?).map(Arc::new)).transpose()
+    }
+
+    /// Tries the files that the values name. What the system lacks is left for each connection to report, since it
+    /// must not keep a camera from starting.
+    pub(crate) fn check_certificates(&self) -> Result<(), Error> {
         if !self.is_secure {
-            return Ok(None);
+            return Ok(());
         }
+        self.config(if self.ca_file.is_empty() { Vec::new() } else { trusted(&self.ca_file)? }).map(drop)
+    }
+
+    fn config(&self, trusted: Vec<CertificateDer<'static>>) -> Result<ClientConfig, Error> {
         let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(match self.ca_file.as_str() {
-            "" => rustls_native_certs::load_native_certs().certs,
-            file => certificates("ca_file", file)?,
-        });
-        if roots.is_empty() {
-            return Err(Error::input("there is no certificate to trust; set `ca_file`, or install ca-certificates"));
-        }
+        roots.add_parsable_certificates(trusted);
         // It lacks post-quantum key exchange, but builds in seconds, for any board, with a C compiler alone.
         #[allow(deprecated)]
         let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
@@ -47,8 +51,19 @@ impl Access {
                 })?
             }
         };
-        Ok(Some(Arc::new(config)))
+        Ok(config)
     }
+}
+
+/// The sound certificates of `ca_file`, or the system's if that is empty. There is at least one.
+pub fn trusted(ca_file: &str) -> Result<Vec<CertificateDer<'static>>, Error> {
+    let mut found = match ca_file {
+        "" => rustls_native_certs::load_native_certs().certs,
+        file => certificates("ca_file", file)?,
+    };
+    found.retain(|certificate| RootCertStore::empty().add(certificate.clone()).is_ok());
+    let none = "there is no certificate to trust; set `ca_file` to some in PEM, or install ca-certificates";
+    if found.is_empty() { Err(Error::input(none)) } else { Ok(found) }
 }
 
 fn certificates(value: &str, file: &str) -> Result<Vec<CertificateDer<'static>>, Error> {
@@ -77,4 +92,36 @@ pub fn explain_tls(access: &Access, error: &str) -> Option<Error> {
         return None;
     };
     Some(Error::input(format!("TLS with {access} failed: {error}; {remedy}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{env, process::Command};
+
+    use lenslet_core::{About, Run, Setup, Values};
+
+    use super::*;
+    use crate::Protocol;
+
+    #[test]
+    fn a_system_without_certificates_fails_only_connections_that_need_them() {
+        const NOWHERE: &str = "/dev/null/none";
+        if env::var("SSL_CERT_FILE").as_deref() != Ok(NOWHERE) {
+            let mut alone = Command::new(env::current_exe().unwrap());
+            alone.arg("a_system_without_certificates").envs([("SSL_CERT_FILE", NOWHERE), ("SSL_CERT_DIR", NOWHERE)]);
+            let report = String::from_utf8(alone.output().unwrap().stdout).unwrap();
+            return assert!(report.contains("ok. 1 passed"), "{report}");
+        }
+        let read = |settings: &[(&str, &str)]| {
+            let mut values = Values::defaults(&About::new("test", "").values(&Access::VALUES));
+            settings.iter().for_each(|&(key, text)| values.set(key, text).unwrap());
+            Access::read(&Setup::new("a", &values, &Run::default()), Protocol { scheme: "test", ports: [1, 2] })
+        };
+        assert!(read(&[("broker", "test://localhost")]).unwrap().tls().unwrap().is_none());
+        let secure = ("broker", "tests://localhost");
+        assert!(read(&[secure]).unwrap().tls().unwrap_err().to_string().contains("install ca-certificates"));
+        for key in ["ca_file", "cert_file"] {
+            assert!(read(&[secure, (key, NOWHERE)]).err().unwrap().to_string().contains(NOWHERE), "{key}");
+        }
+    }
 }

@@ -1,19 +1,16 @@
 //! One attempt at a call, with `ureq`.
 
-use std::{
-    fs,
-    sync::Arc,
-    time::{Duration, SystemTime},
-};
+use std::{sync::Arc, time::Duration};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use lenslet_connector::{trusted, unique};
 use lenslet_core::Error;
 use log::LevelFilter;
 use percent_encoding::percent_decode_str;
 use ureq::{
     Agent,
     http::Uri,
-    tls::{Certificate, PemItem, RootCerts, TlsConfig},
+    tls::{Certificate, RootCerts, TlsConfig},
 };
 
 use crate::{
@@ -29,7 +26,7 @@ pub(crate) fn connect(target: &Target, ca_file: &str, timeout: Duration, is_live
     // At the level above, `ureq` logs whole addresses.
     log::set_max_level(log::max_level().min(LevelFilter::Debug));
     let uri: Uri = target.url.parse().map_err(|_| malformed())?;
-    let roots = if uri.scheme_str() == Some("https") { roots(ca_file) } else { Ok(Vec::new()) };
+    let roots = if uri.scheme_str() == Some("https") { trusted(ca_file) } else { Ok(Vec::new()) };
     let roots = match roots {
         // What the box lacks must not stop the rest of its pipeline.
         Err(error) if is_live && ca_file.is_empty() => {
@@ -39,6 +36,7 @@ pub(crate) fn connect(target: &Target, ca_file: &str, timeout: Duration, is_live
         }
         other => other?,
     };
+    let roots: Vec<_> = roots.iter().map(|root| Certificate::from_der(root).to_owned()).collect();
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds for any board with a C compiler")]
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::Specific(roots.into()))
@@ -50,10 +48,10 @@ pub(crate) fn connect(target: &Target, ca_file: &str, timeout: Duration, is_live
     let agent = config.timeout_global(Some(timeout)).max_idle_connections(0).build().new_agent();
 
     let credentials = target.token.as_ref().map(|token| format!("Bearer {token}")).or_else(|| basic(&uri));
-    let run = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), SystemTime::now());
+    let run = unique();
     Ok(Box::new(move |number, body| {
         let request = agent.post(&uri).content_type("application/json").header("Lenslet-Version", VERSION);
-        let request = request.header("Idempotency-Key", format!("{run:016x}-{number}"));
+        let request = request.header("Idempotency-Key", format!("{run}-{number}"));
         let request = credentials.iter().fold(request, |request, value| request.header("Authorization", value));
         judge(request.send(body).map_err(explain)?.status().as_u16())
     }))
@@ -67,20 +65,6 @@ fn basic(uri: &Uri) -> Option<String> {
         bytes.push(b':');
     }
     Some(format!("Basic {}", STANDARD.encode(bytes)))
-}
-
-fn roots(ca_file: &str) -> Result<Vec<Certificate<'static>>, Error> {
-    let roots: Vec<_> = if ca_file.is_empty() {
-        rustls_native_certs::load_native_certs().certs.iter().map(|der| Certificate::from_der(der).to_owned()).collect()
-    } else {
-        let text = fs::read(ca_file)
-            .map_err(|error| Error::input(format!("cannot read {ca_file}: {error}; check `ca_file`")))?;
-        let items = ureq::tls::parse_pem(&text).map_while(Result::ok);
-        items.filter_map(|item| if let PemItem::Certificate(root) = item { Some(root) } else { None }).collect()
-    };
-    let none =
-        || Error::input("there is no certificate to trust; set `ca_file` to some in PEM, or install ca-certificates");
-    Some(roots).filter(|roots| !roots.is_empty()).ok_or_else(none)
 }
 
 fn judge(status: u16) -> Result<(), Failure> {

@@ -28,6 +28,45 @@ fn a_frame_is_acknowledged_only_when_every_sink_has_confirmed_its_result_or_the_
 }
 
 #[test]
+fn the_results_of_two_sinks_on_one_queue_are_not_repeats() {
+    for (names, ids) in [(&["only"][..], &["-3"][..]), (&["faces", "lights"], &[".faces-3", ".lights-3"])] {
+        let mut rig = Rig::new(&[]);
+        rig.publish([3]);
+        let (mut source, mut sinks) =
+            (rig.source(false), Vec::from_iter(names.iter().map(|name| rig.sink(name, true))));
+        let (header, _) = rig.read(&mut source);
+        for (sent, sink) in sinks.iter_mut().enumerate() {
+            rig.send(sink, header, &RESULT).unwrap();
+            rig.until(|broker| broker.sent.len() > sent);
+        }
+        assert_eq!(rig.sent("id"), ids);
+    }
+}
+
+#[test]
+fn a_collector_acknowledges_only_once_its_disk_is_synced() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("file"), "").unwrap();
+    for (out, is_sound) in [(".", true), ("file/below", false)] {
+        let mut rig = Rig::new(&[]);
+        rig.run.out = Some(folder.path().join(out).to_str().unwrap().into());
+        rig.publish(0..3);
+        let mut source = rig.source(true);
+        assert_eq!([(); 3].map(|()| rig.read(&mut source).1), [0, 10, 20]);
+        (0..2).for_each(|payload| source.reclaim(payload));
+        if is_sound {
+            rig.until(|broker| broker.unacknowledged.len() == 1);
+        } else {
+            let mut read = || source.read(Header::default(), 3, &mut |_, _, _| Ok(()));
+            wait_until(|| read().is_err_and(|error| error.to_string().contains("cannot sync")));
+        }
+        source.reclaim(2);
+        drop(source);
+        assert_eq!(lock(&rig.broker).unacknowledged.len(), if is_sound { 0 } else { 3 });
+    }
+}
+
+#[test]
 fn a_frame_that_was_dropped_or_renumbered_is_an_error_and_stays_queued() {
     let mut rig = Rig::new(&[]);
     rig.publish(0..2);
@@ -53,7 +92,7 @@ fn firmware_that_fails_before_its_first_read_takes_no_message() {
 }
 
 #[test]
-fn after_must_name_sinks_and_leaves_out_the_others() {
+fn confirmed_by_must_name_sinks_and_leaves_out_the_others() {
     let mut rig = Rig::new(&[("confirmed_by", "results".into())]);
     rig.publish([0]);
     let (mut source, _other) = (rig.source(false), rig.sink("other", true));

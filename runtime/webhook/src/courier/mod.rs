@@ -3,17 +3,16 @@
 use std::{
     collections::VecDeque,
     sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
-    thread,
     time::Duration,
 };
 
+use lenslet_connector::{TICK, is_worth_saying, lock, spawn, wait_while};
 use lenslet_core::{Error, Stop};
 
 pub(crate) const MAX_WAITING_BYTES: usize = 1 << 20;
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// How long the end of a live run waits for the calls that are left.
 const PATIENCE: Duration = Duration::from_secs(3);
-const STOP_POLL: Duration = Duration::from_millis(100);
 
 /// One attempt at the call of this number.
 pub(crate) type Post = Box<dyn FnMut(u64, &[u8]) -> Result<(), Failure> + Send>;
@@ -61,7 +60,7 @@ impl Queue {
         self.dropped += 1;
         // Ever more rarely, so that a long outage does not fill the log.
         let count = self.dropped - self.trouble_from.unwrap_or(0);
-        if 10_usize.pow(count.ilog10()) == count {
+        if is_worth_saying(count as u64) {
             log::error!("{name}: calls are being dropped, {count} so far");
         }
     }
@@ -79,18 +78,18 @@ type Guard<'a> = MutexGuard<'a, Queue>;
 
 impl Shared {
     fn lock(&self) -> Guard<'_> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.queue)
     }
 
     fn wait_while<'a>(&self, queue: Guard<'a>, most: Duration, holds: impl Fn(&Queue) -> bool) -> Guard<'a> {
-        self.changed.wait_timeout_while(queue, most, |queue| holds(queue)).unwrap_or_else(PoisonError::into_inner).0
+        wait_while(&self.changed, queue, most, |queue| holds(queue))
     }
 
     /// Waits while something `holds`, if it is fed by a recording and nobody has asked it to stop.
     fn await_recorded(&self, holds: impl Fn(&Queue) -> bool) -> Guard<'_> {
         let mut queue = self.lock();
         while self.rules.waits && holds(&queue) && !self.rules.stop.is_requested() {
-            queue = self.wait_while(queue, STOP_POLL, &holds);
+            queue = self.wait_while(queue, TICK, &holds);
         }
         queue
     }
@@ -145,10 +144,7 @@ impl Courier {
     pub(crate) fn start(name: String, rules: Rules, post: Post) -> Result<Self, Error> {
         let shared = Arc::new(Shared { name, rules, queue: Mutex::default(), changed: Condvar::new() });
         let own = shared.clone();
-        let thread = thread::Builder::new().name("webhook calls".into()).spawn(move || own.deliver_all(post));
-        thread
-            .map(|_| Self { shared, counted: 0 })
-            .map_err(|error| Error::failed(format!("cannot start a thread: {error}")))
+        spawn("webhook", move || own.deliver_all(post)).map(|()| Self { shared, counted: 0 })
     }
 
     pub(crate) fn send(&self, body: Vec<u8>) {
