@@ -76,7 +76,8 @@ export function asFailure(error) {
 }
 
 /**
- * Takes a `step` every `ms` at most, and never two at once.
+ * Takes a `step` every `ms` at most, and never two at once. Not even a mistake of the page's ends it, or a tab would go
+ * on showing its last figures as if they were new.
  * @type {(signal: AbortSignal, ms: number, step: () => Promise<unknown>, failed?: (why: string) => void) => Promise<void>}
  */
 export async function repeat(signal, ms, step, failed) {
@@ -86,8 +87,8 @@ export async function repeat(signal, ms, step, failed) {
       await step();
     } catch (error) {
       if (signal.aborted) return;
-      const why = asFailure(error).message;
-      failed?.(why);
+      if (error instanceof Failure) failed?.(error.message);
+      else reportError(error);
       await sleep(1000);
     }
     await pause;

@@ -11,7 +11,8 @@ const now = () => Date.now() / 1000;
 
 /** Round ends for an axis that holds `all`. @param {number[]} all */
 function scale(all) {
-  const [low, high] = [Math.min(...all), Math.max(...all)];
+  // An hour of many lines is more than a call can take as arguments.
+  const [low, high] = [Math.min, Math.max].map((pick) => all.reduce((best, one) => pick(best, one)));
   const step = 10 ** Math.floor(Math.log10(high - low || Math.abs(high) || 1));
   return [Math.floor(low / step) * step, Math.floor(high / step + 1) * step];
 }
@@ -50,6 +51,8 @@ export class Chart {
   /** @param {Record<string, number>} numbers */
   add(numbers) {
     const time = now();
+    // The clock may have been set back.
+    while ((this.samples.at(-1)?.time ?? 0) > time) this.samples.pop();
     if (time - (this.samples.at(-1)?.time ?? 0) > 0.5) this.samples.push({ time, numbers });
     while (this.samples[0].time < time - KEPT_S) this.samples.shift();
   }

@@ -103,6 +103,7 @@ whenever(
   () => isAwake() && isShown("plots"),
   (_, signal) =>
     repeat(signal, 1000, async () => {
-      for (const name of pinned) record(name, (await nextResult(name, signal))?.value);
+      // One that fails must not keep the others from their turn.
+      for (const name of pinned) record(name, (await nextResult(name, signal).catch(() => null))?.value);
     }),
 );

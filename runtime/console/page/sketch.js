@@ -56,12 +56,12 @@ export class Sketch {
 
   /** Moves the selected corner, or else the whole figure, from where it was. @type {(was: Point[], step: number[]) => void} */
   move(was, step) {
+    if (!this.selected || this.corner >= was.length) return;
     const moving = this.corner < 0 ? was : [was[this.corner]];
     const [dx, dy] = step.map((by, axis) => {
       const along = moving.map((point) => point[axis]);
       return Math.max(-Math.min(...along), Math.min(1 - Math.max(...along), by));
     });
-    if (!this.selected) return;
     this.selected.points = was.map((point) =>
       moving.includes(point) ? [tidy(point[0] + dx), tidy(point[1] + dy)] : point,
     );

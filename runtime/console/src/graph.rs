@@ -8,7 +8,7 @@ use crate::{figures::Figures, json::object, streams::Streams};
 /// Raised if a route changes its meaning.
 const VERSION: u32 = 1;
 
-pub(crate) fn describe(name: &str, plan: &Plan, figures: &Figures, streams: &Streams) -> Value {
+pub(crate) fn describe(program: &str, plan: &Plan, figures: &Figures, streams: &Streams) -> Value {
     let written = &plan.blueprint_as_written().nodes;
     let home = |origin: usize| {
         let mut copies = plan.nodes().filter(|(_, node, _)| node.origin == origin && !node.function().kind.crosses());
@@ -55,7 +55,7 @@ pub(crate) fn describe(name: &str, plan: &Plan, figures: &Figures, streams: &Str
     let here = plan.nodes().find(|&(index, ..)| plan.is_here(index)).and_then(|(_, node, _)| node.home.clone());
     object([
         ("version", VERSION.into()),
-        ("name", name.into()),
+        ("name", pipeline_name(program, here.as_deref()).into()),
         ("node", here.into()),
         ("run", figures.run.as_str().into()),
         (
@@ -70,6 +70,21 @@ pub(crate) fn describe(name: &str, plan: &Plan, figures: &Figures, streams: &Str
     ])
 }
 
+/// A package puts `lenslet-` before the pipeline's name, and a pipeline of several nodes puts the node's after it.
+fn pipeline_name<'a>(program: &'a str, node: Option<&str>) -> &'a str {
+    let name = program.strip_prefix("lenslet-").unwrap_or(program);
+    node.and_then(|node| name.strip_suffix(node)?.strip_suffix('-')).unwrap_or(name)
+}
+
 pub(crate) fn stream_name(operator: &str, rejected: bool) -> String {
     format!("{operator}{}", if rejected { ".rejected" } else { "" })
+}
+
+#[test]
+fn the_name_is_the_pipelines_however_it_was_installed() {
+    for (program, node) in
+        [("road", None), ("lenslet-road", None), ("lenslet-road-hub", Some("hub")), ("road", Some("ad"))]
+    {
+        assert_eq!(pipeline_name(program, node), "road");
+    }
 }

@@ -43,7 +43,7 @@ pub struct Console {
 
 /// The run that a console shows.
 pub struct Subject<'a> {
-    /// The firmware's.
+    /// The program's, which is made of the pipeline's.
     pub name: &'a str,
     /// Its graph.
     pub plan: &'a Plan,
