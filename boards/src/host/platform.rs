@@ -36,6 +36,10 @@ impl Platform for Host {
     fn forbid_allocation(&self, forbidden: bool) {
         FORBIDDEN.set(forbidden);
     }
+
+    fn is_aged(&self) -> bool {
+        std::env::var_os("LENSLET_AGED").is_some()
+    }
 }
 
 struct ThreadParker(OnceLock<Thread>);

@@ -17,7 +17,7 @@ use std::{
 
 use clap::Parser;
 use lenslet_boards::{
-    host::{self, Cpus, Host, Signals},
+    host::{self, Cpus, Heap, Host, Signals},
     v4l2,
 };
 use lenslet_core::{Blueprint, Error, Graph, Plan, Platform, Progress, Reason, Report, Started};
@@ -75,6 +75,7 @@ fn run_with(graph: Graph, deployment: &mut dyn Deployment, flags: &Flags) -> Res
     announce(&progress, flags);
 
     let (began, mut heartbeat) = (Instant::now(), Heartbeat::begin(console));
+    let (mut given, mut heap) = (vec![0; progress.len()], console.map(|_| Heap::keep_small()));
     let reports = host::supervise(lanes, &cpus, &run.stop, || {
         if signals.ask_to_end() {
             run.stop.request();
@@ -83,7 +84,9 @@ fn run_with(graph: Graph, deployment: &mut dyn Deployment, flags: &Flags) -> Res
             reload(&mut remote::lock(&live), flags);
         }
         heartbeat.iter_mut().for_each(|heartbeat| heartbeat.tick(&progress, deployment));
-        screen::show_progress(progress.iter().map(|source| source.given()).max().unwrap_or(0).into());
+        heap.iter_mut().for_each(Heap::tick);
+        given.iter_mut().zip(&progress).for_each(|(given, source)| *given = source.given_after(*given));
+        screen::show_progress(given.iter().copied().max().unwrap_or(0));
     });
     screen::finish();
 

@@ -25,8 +25,8 @@ pub struct Control {
 }
 
 impl Control {
-    pub(super) fn new(blueprint: Blueprint) -> Self {
-        Self { blueprint, mailboxes: Vec::new(), lent: Vec::new(), generation: Arc::default() }
+    pub(super) fn new(blueprint: Blueprint, generation: u32) -> Self {
+        Self { blueprint, mailboxes: Vec::new(), lent: Vec::new(), generation: Arc::new(generation.into()) }
     }
 
     pub(super) fn tuning(&mut self, node: usize) -> Tuning {
@@ -40,7 +40,7 @@ impl Control {
     /// Moves, in one step, to the functions and live values of `wanted`, a copy of the graph that was started.
     /// Returns the keys that differ but cannot change before the next start.
     pub fn apply(&mut self, wanted: &Blueprint) -> Vec<String> {
-        let generation = self.generation.load(Ordering::Relaxed) + 1;
+        let generation = self.generation.load(Ordering::Relaxed).wrapping_add(1);
         let mut postponed = Vec::new();
         self.lent.retain(|change| Arc::strong_count(change) > 1);
         for (index, node) in self.blueprint.nodes.iter_mut().enumerate() {

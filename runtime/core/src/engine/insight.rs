@@ -5,11 +5,11 @@
 use alloc::{sync::Arc, vec::Vec};
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::Probe;
+use super::{Probe, age::widened};
 use crate::{Drops, Knob, Place};
 
 /// So that the time of computing wraps only after minutes.
-const BUSY_UNIT_NS: u64 = 64;
+pub(super) const BUSY_UNIT_NS: u64 = 64;
 
 /// The onlooker's ends of a run that is watched.
 #[derive(Default)]
@@ -70,7 +70,8 @@ pub struct DialReading {
 
 impl Dial {
     pub(super) fn new(node: usize, place: Place, needles: Arc<Needles>) -> Self {
-        Self { node, place, needles, last: [0; 6] }
+        let last = needles.counts.each_ref().map(|count| count.load(Relaxed));
+        Self { node, place, needles, last }
     }
 
     /// Call it at least once a minute.
@@ -111,7 +112,7 @@ impl DropDial {
 
     /// Brings the onlooker's count up to date.
     pub fn refresh(&mut self) {
-        self.drops.count += u64::from(self.shared.load(Relaxed).wrapping_sub(self.drops.count as u32));
+        self.drops.count = widened(self.shared.load(Relaxed), self.drops.count);
     }
 }
 
@@ -137,5 +138,33 @@ impl SteeredDial {
     /// `None` until a command has arrived here.
     pub fn read(&self) -> Option<f32> {
         Some(f32::from_bits(self.shared.load(Relaxed))).filter(|value| !value.is_nan())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Reason;
+
+    const WRAP: u64 = 1 << 32;
+
+    #[test]
+    fn a_dial_reads_across_the_wrap() {
+        let needles = Arc::new(Needles::default());
+        let set = |count: u64| needles.set([count, count, count * BUSY_UNIT_NS, count, count, count]);
+        set(WRAP - 3);
+        let mut dial = Dial::new(0, Place::Thread, needles.clone());
+        set(WRAP + 7);
+        let ten = DialReading { calls: 10, busy_ns: 640.0, overflows: 10, faults: 10, arrivals: 10, p99_us: 0.0 };
+        assert_eq!(dial.read(), ten);
+    }
+
+    #[test]
+    fn drops_are_counted_across_the_wrap() {
+        let mut lane = DropDial::new(Drops { from: "a".into(), to: "b".into(), reason: Reason::Full, count: WRAP - 2 });
+        let mut onlooker = lane.clone();
+        (0..5).for_each(|_| lane.count_one());
+        onlooker.refresh();
+        assert_eq!(onlooker.drops.count, WRAP + 3);
     }
 }

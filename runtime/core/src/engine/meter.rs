@@ -2,7 +2,11 @@
 
 use alloc::{string::String, sync::Arc};
 
-use super::{Platform, insight::Needles};
+use super::{
+    Platform,
+    age::Age,
+    insight::{BUSY_UNIT_NS, Needles},
+};
 use crate::{Function, OperatorReport, Summary, stats::Histogram, sync::cell, tuple::Mark};
 
 const GAUGE_INTERVAL_NS: u64 = 1_000_000_000;
@@ -43,8 +47,9 @@ impl Meter {
     pub(super) fn new(platform: &dyn Platform, gauge: cell::Writer<Figures>) -> Self {
         let costs = (0..8).map(|_| platform.cpu_ns().abs_diff(platform.cpu_ns()));
         let (compute, wait, latency) = (Histogram::new(), Histogram::new(), Histogram::new());
-        Self {
-            count: 0,
+        let Age { count, .. } = Age::of(platform);
+        let meter = Self {
+            count,
             overflows: 0,
             faults: 0,
             clock_cost_ns: costs.min().unwrap_or(0),
@@ -55,11 +60,13 @@ impl Meter {
             latency,
             gauge,
             gauge_due_ns: 0,
-            timed: 0,
-            busy_ns: 0,
+            timed: count,
+            busy_ns: count * BUSY_UNIT_NS,
             arrivals: 0,
             needles: Arc::default(),
-        }
+        };
+        meter.show();
+        meter
     }
 
     /// Before a call on the tuple of `mark`.

@@ -4,6 +4,7 @@
 //! a stage is one node, and the maps fused to it, with the ends of its edges.
 //! A stream ends when its writer drops its end of an edge.
 
+mod age;
 mod border;
 mod control;
 mod crossing;

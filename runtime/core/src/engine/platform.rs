@@ -17,4 +17,10 @@ pub trait Platform: Send + Sync {
 
     /// Says whether the calling thread is now in code that must not allocate, for a platform that checks.
     fn forbid_allocation(&self, _forbidden: bool) {}
+
+    /// Whether the run is a soak, which stands for a box that has been up for over a year. Its counts and its stream's
+    /// clock begin just before they wrap, and its sinks ride out faults as they do behind a camera.
+    fn is_aged(&self) -> bool {
+        false
+    }
 }

@@ -3,6 +3,8 @@
 use alloc::{string::String, vec::Vec};
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use super::age::widened;
+
 /// Shows which operator a lane is in, and whether it is getting anywhere.
 #[derive(Debug)]
 pub struct Pulse {
@@ -14,8 +16,8 @@ pub struct Pulse {
 }
 
 impl Pulse {
-    pub(super) fn new(nodes: Vec<(String, bool)>) -> Self {
-        Self { nodes, node: AtomicU32::new(0), beats: AtomicU32::new(0) }
+    pub(super) fn new(nodes: Vec<(String, bool)>, beats: u32) -> Self {
+        Self { nodes, node: AtomicU32::new(0), beats: AtomicU32::new(beats) }
     }
 
     #[inline]
@@ -62,8 +64,23 @@ impl Progress {
         self.given.store(given as u32, Relaxed);
     }
 
-    /// How many it has given.
+    /// How many it has given. It wraps.
     pub fn given(&self) -> u32 {
         self.given.load(Relaxed)
+    }
+
+    /// The same without wrapping, for a caller that asks often and passes the `earlier` answer.
+    pub fn given_after(&self, earlier: u64) -> u64 {
+        widened(self.given(), earlier)
+    }
+}
+
+#[test]
+fn progress_goes_on_beyond_32_bits() {
+    let (progress, mut known) = (Progress::new(String::new(), None, true), 0);
+    for given in [7, (1 << 32) - 1, 1 << 32, 3 << 31, (2 << 32) + 5] {
+        progress.set(given);
+        known = progress.given_after(known);
+        assert_eq!(known, given);
     }
 }

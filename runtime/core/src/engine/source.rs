@@ -65,6 +65,8 @@ pub(super) struct Feed {
     pub(super) tracer: Tracer,
     /// When the run began, which is zero on every live source's clock.
     pub(super) epoch_ns: u64,
+    /// The stream's time at which a recording begins.
+    pub(super) began_ns: u64,
     /// When the first paced tuple was given, and its time.
     pub(super) first: Option<(u64, Duration)>,
 }
@@ -102,7 +104,8 @@ impl Feed {
         match reading {
             Reading::At(time) if self.progress.live && !self.wait_for(time, around) => return Ok(Fetched::End),
             Reading::At(time) => {
-                self.mark.time_ns = self.mark.time_ns.max(time.as_nanos().try_into().unwrap_or(u64::MAX))
+                let time_ns = (time.as_nanos() + u128::from(self.began_ns)).try_into().unwrap_or(u64::MAX);
+                self.mark.time_ns = self.mark.time_ns.max(time_ns);
             }
             Reading::Aged(age) => {
                 age_ns = age.as_nanos().try_into().unwrap_or(u64::MAX);

@@ -4,6 +4,7 @@ use alloc::{boxed::Box, sync::Arc, vec::Vec};
 
 use super::{
     Control, Gauge, Incoming, Insight, Outgoing, Platform, Progress, SteeredDial, Waybill,
+    age::Age,
     crossing::{Exporter, Importer, Ledgers},
     funnel::Funnel,
     identity::Identity,
@@ -44,7 +45,8 @@ pub(super) struct Staff<'a> {
 
 impl<'a> Staff<'a> {
     pub(super) fn new(plan: &'a Plan, run: &'a Run, platform: &'a dyn Platform) -> Self {
-        let (control, epoch_ns) = (Control::new(plan.blueprint.clone()), platform.now_ns());
+        let (control, epoch_ns) =
+            (Control::new(plan.blueprint.clone(), Age::of(platform).generation), platform.now_ns());
         let (ledgers, posts) = plan.shares.iter().map(|_| (None, None)).unzip();
         let (progress, gauges, outgoing, incoming, sources) = Default::default();
         let steered = plan.steered.iter().map(|steered| SteeredDial::new(steered.commander, steered.knob.clone()));
@@ -82,7 +84,9 @@ impl<'a> Staff<'a> {
         for instance in instances {
             match instance {
                 Instance::Source(source) => return Body::Source(Box::new(self.feed(index, source, live))),
-                Instance::Sink(sink) => return Body::Sink(Writer { sink, live, failing: false }),
+                Instance::Sink(sink) => {
+                    return Body::Sink(Writer { sink, live: live || self.platform.is_aged(), failing: false });
+                }
                 Instance::Export(end) => {
                     return Body::Export(Box::new(Exporter {
                         end,
@@ -118,7 +122,7 @@ impl<'a> Staff<'a> {
     }
 
     fn feed(&mut self, index: usize, source: Box<dyn Read>, live: bool) -> Feed {
-        let limit = self.run.frames;
+        let (limit, age) = (self.run.frames, Age::of(self.platform));
         let place = self.sources.iter().position(|(source, _)| *source == index).expect("it is a source");
         let name = self.plan.blueprint.nodes[index].operator.clone();
         let progress = Arc::new(Progress::new(name, source.length().into_iter().chain(limit).min(), live));
@@ -127,11 +131,12 @@ impl<'a> Staff<'a> {
             source,
             mark: Mark { source: place as u16, ..Mark::default() },
             clerk: self.sources[place].1.take(),
-            limit,
+            limit: limit.map(|frames| frames.saturating_add(age.count)),
             generation: self.control.generation.clone(),
             progress,
             tracer: Tracer::new(live || self.plan.blueprint.nodes[index].blocks()),
             epoch_ns: self.epoch_ns,
+            began_ns: age.time_ns,
             first: None,
         }
     }

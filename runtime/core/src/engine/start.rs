@@ -44,7 +44,7 @@ impl Opened {
 /// Opens the sources and sinks of `plan`, and lays it out on this many `cores`.
 pub fn start(plan: &Plan, run: &Run, cores: usize, platform: &Arc<dyn Platform>) -> Result<Started, Error> {
     let mut opened = open_sources(plan, run)?;
-    open_others(plan, run, &mut opened)?;
+    open_others(plan, run, platform.is_aged(), &mut opened)?;
     Ok(seat(plan, run, cores, platform, opened))
 }
 
@@ -67,7 +67,7 @@ pub fn start_within(
     let usual = own.iter().any(|&(_, live)| live) || heard.contains(&Some(true));
     abroad.iter().zip(heard).for_each(|(&index, live)| opened[index].live = live.unwrap_or(usual));
 
-    open_others(plan, run, &mut opened)?;
+    open_others(plan, run, platform.is_aged(), &mut opened)?;
     for index in (0..count).filter(|&index| plan.is_here(index) && nodes[index].function().kind.crosses()) {
         let (crossing, live) = (plan.crossing(index), opened[index].live);
         opened[index].instances = vec![match nodes[index].function().kind {
@@ -121,12 +121,12 @@ fn open_sources(plan: &Plan, run: &Run) -> Result<Vec<Opened>, Error> {
 }
 
 /// Sinks come last, so that a wrong input overwrites no earlier results.
-fn open_others(plan: &Plan, run: &Run, opened: &mut [Opened]) -> Result<(), Error> {
+fn open_others(plan: &Plan, run: &Run, is_aged: bool, opened: &mut [Opened]) -> Result<(), Error> {
     let mut others: Vec<_> = plan.nodes().filter(|(_, node, _)| !node.is(Kind::Source)).collect();
     others.sort_by_key(|(_, node, _)| node.is(Kind::Sink));
     for (index, ..) in others {
         opened[index].live = plan.blueprint.feeds(index).any(|(_, edge)| opened[edge.from].live);
-        opened[index].instances = open(plan, run, index, !opened[index].live)?;
+        opened[index].instances = open(plan, run, index, !opened[index].live && !is_aged)?;
     }
     Ok(())
 }

@@ -76,7 +76,8 @@ impl Tuning {
     fn catch_up(&mut self, mark: &Mark) -> bool {
         let active = self.active();
         while let Some(change) = self.next.take().or_else(|| self.mailbox.take()) {
-            if change.generation > mark.generation {
+            // Generations wrap.
+            if change.generation.wrapping_sub(mark.generation).cast_signed() > 0 {
                 self.next = Some(change);
                 break;
             }

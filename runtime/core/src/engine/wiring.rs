@@ -4,6 +4,7 @@ use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
 
 use super::{
     Dial, DropDial, Lane, Platform, Pulse, Started,
+    age::Age,
     edge::{self, Carriage, FarLane},
     fused::Fused,
     inlets::Role,
@@ -201,7 +202,8 @@ impl<'a> Wiring<'a> {
         let lane = lanes.iter().position(|lane| lane.place == place && place != Place::Thread).unwrap_or(lanes.len());
         if lane == lanes.len() {
             let nodes = self.plan.blueprint.nodes.iter().map(|node| (node.label(), node.may_wait()));
-            let (name, pulse) = (place.lane_name(&stage.own.name), Arc::new(Pulse::new(nodes.collect())));
+            let pulse = Arc::new(Pulse::new(nodes.collect(), Age::of(&**self.platform).count as u32));
+            let name = place.lane_name(&stage.own.name);
             let around = Surroundings {
                 platform: self.platform.clone(),
                 doorbell: Arc::new(Doorbell::new(self.platform.parker())),

@@ -3,6 +3,7 @@
 #[macro_use]
 mod macros;
 
+mod aged;
 mod checks;
 mod control;
 mod faults;

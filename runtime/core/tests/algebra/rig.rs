@@ -8,11 +8,14 @@ use std::{
 
 use lenslet_core::*;
 
-struct Threads(Instant);
+struct Threads {
+    began: Instant,
+    is_aged: bool,
+}
 
 impl Platform for Threads {
     fn now_ns(&self) -> u64 {
-        self.0.elapsed().as_nanos() as u64
+        self.began.elapsed().as_nanos() as u64
     }
 
     fn cpu_ns(&self) -> u64 {
@@ -21,6 +24,10 @@ impl Platform for Threads {
 
     fn parker(&self) -> Box<dyn Parker> {
         Box::new(Sleeper::default())
+    }
+
+    fn is_aged(&self) -> bool {
+        self.is_aged
     }
 }
 
@@ -60,12 +67,16 @@ pub(crate) struct Running {
 }
 
 pub(crate) fn begin(graph: Graph, mode: Mode) -> Running {
+    begin_at_age(graph, mode, false)
+}
+
+pub(crate) fn begin_at_age(graph: Graph, mode: Mode, is_aged: bool) -> Running {
     let mut run = Run::default();
     run.lockstep = mode == Mode::Lockstep;
     let cores = if let Mode::Cores(cores) = mode { cores } else { 1 };
     let blueprint = Blueprint::try_from(graph).unwrap();
     let plan = Plan::new(blueprint.clone(), cores).unwrap();
-    let platform: Arc<dyn Platform> = Arc::new(Threads(Instant::now()));
+    let platform: Arc<dyn Platform> = Arc::new(Threads { began: Instant::now(), is_aged });
     let Started { lanes, control, .. } = start(&plan, &run, cores, &platform).unwrap();
     let places = lanes.iter().map(|lane| lane.place).collect();
     let pinned = lanes.iter().filter_map(|lane| Some((lane.name.clone(), lane.thread_core?))).collect();
