@@ -2,9 +2,9 @@
 
 mod amqp;
 pub(crate) mod check;
-mod mosquitto;
+pub(crate) mod mosquitto;
 mod mqtt;
 mod rabbit;
-mod site;
+pub(crate) mod site;
 
 pub(crate) use self::{amqp::trial as amqp_trial, mqtt::trial as mqtt_trial};

@@ -1,8 +1,13 @@
 //! A Mosquitto of the trial's own, on loopback, and its clients.
 
-use std::{env, fs, path::PathBuf};
+use std::{
+    env, fs,
+    path::PathBuf,
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+};
 
 use anyhow::Result;
+use rustix::process::Signal;
 use serde_json::Value;
 
 use super::site::{PASSWORD, Running, Site, USER, free_ports, parse_lines, wait_until};
@@ -23,14 +28,14 @@ fn server() -> Option<PathBuf> {
         .find(|file| file.is_file())
 }
 
-pub(super) struct Mosquitto {
+pub(crate) struct Mosquitto {
     server: Option<Running>,
-    port: u16,
+    pub(crate) port: u16,
     pub(super) tls_port: u16,
 }
 
 impl Mosquitto {
-    pub(super) fn new(site: &mut Site) -> Result<Self> {
+    pub(crate) fn new(site: &mut Site) -> Result<Self> {
         MOSQUITTO.ensure()?;
         let [port, tls_port] = free_ports()?;
         site.ask("mosquitto_passwd", &format!("-c -b users {USER} {PASSWORD}"))?;
@@ -40,6 +45,7 @@ impl Mosquitto {
 password_file users
 persistence true
 max_queued_messages 100000
+set_tcp_nodelay true
 listener {port} 127.0.0.1
 listener {tls_port} 127.0.0.1
 cafile ca.pem
@@ -57,14 +63,23 @@ require_certificate true
         mosquitto.start(site).map(|()| mosquitto)
     }
 
-    pub(super) fn start(&mut self, site: &Site) -> Result<()> {
+    pub(crate) fn start(&mut self, site: &Site) -> Result<()> {
         let mut command = site.command(server().unwrap_or_default(), "-c mosquitto.conf");
         self.server.insert(site.spawn("mosquitto", &mut command)?).listens(self.tls_port)
     }
 
     /// It saves what it holds for its subscribers.
-    pub(super) fn stop(&mut self) -> Result<()> {
+    pub(crate) fn stop(&mut self) -> Result<()> {
         self.server.take().map_or(Ok(()), |server| server.stop().map(drop))
+    }
+
+    /// It forgets all that came since it was last stopped.
+    pub(crate) fn kill(&mut self) {
+        self.server = None;
+    }
+
+    pub(crate) fn signal(&self, signal: Signal) -> Result<()> {
+        self.server.iter().try_for_each(|server| server.signal(signal))
     }
 
     pub(super) fn log(&self) -> String {
@@ -72,16 +87,21 @@ require_certificate true
     }
 
     /// Has the broker keep all of `topic` from now on, for [`Mosquitto::drain`].
-    pub(super) fn watch(&self, site: &Site, topic: &str) -> Result<()> {
+    pub(crate) fn watch(&self, site: &Site, topic: &str) -> Result<()> {
         site.ask("mosquitto_sub", &format!("{} -E", self.watcher(topic))).map(drop)
     }
 
     /// What it has kept since the last time, up to a mark that this sends.
-    pub(super) fn drain(&self, site: &Site, topic: &str) -> Result<Vec<Value>> {
-        self.publish(site, topic, "\"end\"", "")?;
+    pub(crate) fn drain(&self, site: &Site, topic: &str) -> Result<Vec<Value>> {
+        // A broker that was killed may give an old mark again.
+        static MARKS: AtomicU32 = AtomicU32::new(0);
+        let mark = format!("\"end-{}\"", MARKS.fetch_add(1, Relaxed));
+        self.publish(site, topic, &mark, "")?;
         let reader = site.spawn("drained", &mut site.command("mosquitto_sub", &self.watcher(topic)))?;
-        reader.says("\"end\"")?;
-        let mut messages = parse_lines(reader.log().as_bytes());
+        reader.says(&mark)?;
+        // Whatever it confirms must be in its log.
+        drop(reader);
+        let mut messages = parse_lines(&fs::read(site.path("drained.log"))?);
         messages.retain(Value::is_object);
         Ok(messages)
     }

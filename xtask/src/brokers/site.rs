@@ -1,4 +1,4 @@
-//! What both trials need: a folder with certificates and a password, firmware, and processes that end with them.
+//! What trials with a broker need: a folder with certificates and a password, firmware, and processes that end with them.
 
 use std::{
     fs::{self, File},
@@ -22,12 +22,12 @@ const OPENSSL: Tool =
 
 /// It only turns a hang into a failure.
 const DEADLINE: Duration = Duration::from_secs(240);
-pub(super) const USER: &str = "lenslet";
-pub(super) const PASSWORD: &str = "only-for-this-trial";
+pub(crate) const USER: &str = "lenslet";
+pub(crate) const PASSWORD: &str = "only-for-this-trial";
 pub(super) const WRONG_PASSWORD: &str = "not-that-secret";
 
 /// Builds a config, or a Rust `main`. Each is built with both clients, so that the trials share all their crates.
-pub(super) fn build(file: &str) -> Result<PathBuf> {
+pub(crate) fn build(file: &str) -> Result<PathBuf> {
     let (path, board) = (checkout().join(file), Board { cores: 2, ..Board::this_machine() });
     let main = match file.ends_with(".rs") {
         true => fs::read_to_string(&path)?,
@@ -39,7 +39,7 @@ pub(super) fn build(file: &str) -> Result<PathBuf> {
     firmware::build_source(&format!("trial-{}", name.display()), &path, &main, &board, options)
 }
 
-pub(super) struct Site {
+pub(crate) struct Site {
     folder: TempDir,
     /// The variables that lead firmware to the trial's own broker.
     pub(super) environment: Vec<(&'static str, String)>,
@@ -47,7 +47,7 @@ pub(super) struct Site {
 
 impl Site {
     /// It has `ca.pem`, which signed `server.pem` and `client.pem`, and `stranger.pem`, which signed nothing.
-    pub(super) fn new() -> Result<Self> {
+    pub(crate) fn new() -> Result<Self> {
         OPENSSL.ensure()?;
         let site = Self { folder: tempfile::tempdir()?, environment: Vec::new() };
         let signed = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
@@ -60,11 +60,11 @@ impl Site {
         Ok(site)
     }
 
-    pub(super) fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+    pub(crate) fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.folder.path().join(name)
     }
 
-    pub(super) fn command(&self, program: impl AsRef<Path>, arguments: &str) -> Command {
+    pub(crate) fn command(&self, program: impl AsRef<Path>, arguments: &str) -> Command {
         let mut command = Command::new(program.as_ref());
         command.args(arguments.split_whitespace()).current_dir(self.folder.path()).stdin(Stdio::null());
         command
@@ -78,7 +78,7 @@ impl Site {
     }
 
     /// Starts `command`, with its messages in `NAME.log`.
-    pub(super) fn spawn(&self, name: &str, command: &mut Command) -> Result<Running> {
+    pub(crate) fn spawn(&self, name: &str, command: &mut Command) -> Result<Running> {
         let log = self.path(format!("{name}.log"));
         let file = File::create(&log)?;
         let child =
@@ -119,7 +119,7 @@ impl Site {
     }
 
     /// The end of each log, for a failure.
-    pub(super) fn logs(&self) -> String {
+    pub(crate) fn logs(&self) -> String {
         let files = fs::read_dir(self.folder.path()).into_iter().flatten().flatten().map(|entry| entry.path());
         let end = |path: PathBuf| {
             let log = fs::read_to_string(&path).unwrap_or_default();
@@ -130,34 +130,34 @@ impl Site {
     }
 }
 
-pub(super) fn parse_lines(bytes: &[u8]) -> Vec<Value> {
+pub(crate) fn parse_lines(bytes: &[u8]) -> Vec<Value> {
     serde_json::Deserializer::from_slice(bytes).into_iter().map_while(Result::ok).collect()
 }
 
 /// A process, which is killed when this is dropped.
-pub(super) struct Running {
-    pub(super) child: Child,
+pub(crate) struct Running {
+    pub(crate) child: Child,
     log: PathBuf,
 }
 
 impl Running {
-    pub(super) fn log(&self) -> String {
+    pub(crate) fn log(&self) -> String {
         fs::read_to_string(&self.log).unwrap_or_default()
     }
 
-    pub(super) fn says(&self, words: &str) -> Result<()> {
+    pub(crate) fn says(&self, words: &str) -> Result<()> {
         wait_until(&format!("{} has {words:?}", self.log.display()), || self.log().contains(words))
     }
 
-    pub(super) fn signal(&self, signal: Signal) -> Result<()> {
+    pub(crate) fn signal(&self, signal: Signal) -> Result<()> {
         Ok(kill_process(Pid::from_child(&self.child), signal)?)
     }
 
-    pub(super) fn has_ended(&mut self) -> bool {
+    pub(crate) fn has_ended(&mut self) -> bool {
         !matches!(self.child.try_wait(), Ok(None))
     }
 
-    fn wait(&mut self) -> Result<Option<i32>> {
+    pub(crate) fn wait(&mut self) -> Result<Option<i32>> {
         wait_until(&format!("the process of {} ends", self.log.display()), || self.has_ended())?;
         Ok(self.child.wait()?.code())
     }
@@ -169,7 +169,7 @@ impl Running {
         Ok(self.log())
     }
 
-    pub(super) fn stop(self) -> Result<String> {
+    pub(crate) fn stop(self) -> Result<String> {
         self.signal(Signal::TERM)?;
         self.finish()
     }
@@ -195,7 +195,7 @@ pub(super) fn free_ports<const N: usize>() -> Result<[u16; N]> {
     free.take(N).collect::<Vec<_>>().try_into().ok().context("there are no free ports")
 }
 
-pub(super) fn wait_until(what: &str, mut condition: impl FnMut() -> bool) -> Result<()> {
+pub(crate) fn wait_until(what: &str, mut condition: impl FnMut() -> bool) -> Result<()> {
     let began = Instant::now();
     while !condition() {
         ensure!(began.elapsed() < DEADLINE, "waited in vain until {what}");
