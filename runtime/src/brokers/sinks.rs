@@ -32,10 +32,8 @@ fn waiting_bytes(tuple_bytes: usize) -> usize {
 }
 
 impl<C: Connector, T: Wire> Publish<C, T> {
-    const DECLARATION: &'static Declaration = &Declaration::new(
-        [C::NAME, "_publish"],
-        [C::VALUES, &[CAMERA.spec(), JPEG.spec(), bound::INPUT_SIZE.spec(), bound::INPUT_ITEMS.spec()]],
-    );
+    const DECLARATION: &'static Declaration =
+        &Declaration::new([C::NAME, "_publish"], [C::VALUES, &[CAMERA.spec(), JPEG.spec()]]);
 }
 
 impl<C: Connector, T: Wire> Sink for Publish<C, T> {
@@ -50,7 +48,7 @@ impl<C: Connector, T: Wire> Sink for Publish<C, T> {
 
     fn open(setup: &Setup<'_>) -> Result<Option<Self>, Error> {
         let payload = PayloadType::of::<T>();
-        let shape = bound::input(setup.values, payload)?;
+        let shape = bound::input(setup, payload);
         let is_jpeg = |_: &u8| describe(payload, shape, true, false).encoding == Encoding::Jpeg;
         let sender = Sender::binary::<C>(setup, T::NAME, waiting_bytes(payload.bytes(shape)))?;
         let (codec, quality) = (Codec::of::<T>(), quality(setup.values).filter(is_jpeg));

@@ -1,6 +1,6 @@
 //! The values that say what a stream from outside holds, so that its memory is known at build.
 
-use lenslet_core::{Binding, Error, PayloadType, Shape, Value, Values};
+use lenslet_core::{Binding, PayloadType, Setup, Shape, Value, Values};
 use lenslet_operators::payload::{Labels, WideLabels};
 
 const MOST_SIDE: usize = 65_535;
@@ -13,12 +13,6 @@ pub(crate) const SIZE: Value<[usize; 2]> =
     Value::size("size", [640, 480], [1, MOST_SIDE], "The largest picture that there is room for");
 pub(crate) const ITEMS: Value<usize> =
     Value::whole("items", 4096, [0, MOST_ITEMS], "The most items of a list, or labels, that there is room for")
-        .binding(Binding::Build);
-
-pub(crate) const INPUT_SIZE: Value<[usize; 2]> =
-    Value::size("input_size", [0, 0], [0, MOST_SIDE], "Its input's largest picture, which the compiler fills in");
-pub(crate) const INPUT_ITEMS: Value<usize> =
-    Value::whole("input_items", 0, [0, MOST_ITEMS], "Its input's most items, which the compiler fills in")
         .binding(Binding::Build);
 
 /// Whether a payload's memory does not depend on its shape, as that of a number does not.
@@ -39,12 +33,8 @@ pub(crate) fn room(values: &Values, payload: PayloadType) -> Shape {
     Shape::picture(width, height).with_items(if has_items(payload) { values.get(&ITEMS) } else { 0 })
 }
 
-/// The shape of a sink's input.
-pub(crate) fn input(values: &Values, payload: PayloadType) -> Result<Shape, Error> {
-    let [width, height] = values.get(&INPUT_SIZE);
-    let shape = Shape::picture(width, height).with_items(if has_items(payload) { values.get(&INPUT_ITEMS) } else { 0 });
-    if shape == Shape::default() && !is_fixed(payload) {
-        return Err(Error::input("its input's bound is unknown; set `input_size`, and for a list `input_items`"));
-    }
-    Ok(shape)
+/// The shape of a sink's input, as far as it means anything for its type.
+pub(crate) fn input(setup: &Setup<'_>, payload: PayloadType) -> Shape {
+    let Shape { width, height, items, .. } = setup.inputs.first().copied().unwrap_or_default();
+    Shape::picture(width, height).with_items(if has_items(payload) { items } else { 0 })
 }

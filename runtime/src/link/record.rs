@@ -7,8 +7,7 @@ use lenslet_link::Header;
 use lenslet_operators::wire::Wire;
 
 use super::{
-    Codec, Recorder,
-    bound::{self, INPUT_ITEMS, INPUT_SIZE},
+    Codec, Recorder, bound,
     codec::{JPEG, quality},
     describe, nanoseconds,
 };
@@ -33,13 +32,16 @@ pub struct Record<T> {
     payload: PhantomData<fn(&T)>,
 }
 
-fn start(&Setup { name, values, run, .. }: &Setup<'_>, payload: PayloadType) -> Result<Option<Recorder>, Error> {
+fn start(
+    setup @ &Setup { name, values, run, .. }: &Setup<'_>,
+    payload: PayloadType,
+) -> Result<Option<Recorder>, Error> {
     let (Some(folder), file) = (&run.out, values.get(&FILE)) else { return Ok(None) };
     if file == "off" {
         return Ok(None);
     }
     let path = Path::new(folder).join(if file.is_empty() { format!("{name}.rec") } else { file.into() });
-    let description = describe(payload, bound::input(values, payload)?, quality(values).is_some(), false);
+    let description = describe(payload, bound::input(setup, payload), quality(values).is_some(), false);
     let (quota_bytes, sync) =
         ((f64::from(values.get(&QUOTA)) * 1e6) as u64, Duration::from_secs_f32(values.get(&SYNC)));
     Recorder::create(&path, name, description, quota_bytes, sync).map(Some)
@@ -48,7 +50,7 @@ fn start(&Setup { name, values, run, .. }: &Setup<'_>, payload: PayloadType) -> 
 impl<T: Wire> Sink for Record<T> {
     type Input<'a> = &'a T;
     const ABOUT: About = About::new("record", "Writes a stream to a file that `replay` plays")
-        .values(&[FILE.spec(), JPEG.spec(), QUOTA.spec(), SYNC.spec(), INPUT_SIZE.spec(), INPUT_ITEMS.spec()])
+        .values(&[FILE.spec(), JPEG.spec(), QUOTA.spec(), SYNC.spec()])
         .blocks();
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {

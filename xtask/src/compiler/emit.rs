@@ -1,6 +1,6 @@
 //! Writing a plan as the calls that a Rust user would write by hand.
 
-use lenslet_core::{Edge, Kind, Node, Policy, Setting, Shape};
+use lenslet_core::{Edge, Kind, Node, Policy, Setting};
 
 use super::{
     Pipeline,
@@ -54,7 +54,6 @@ impl Pipeline {
                 stream(&if is_known { variable(writer) } else { format!("graph.later({writer:?})") }, is_filter, edge)
             });
             let mut calls = calls(node, &self.origins[index], &inputs.collect::<Vec<_>>());
-            calls.extend(self.input_bound(node));
 
             let readers = after.iter().filter(|(_, later)| later.operator != node.operator);
             let is_read = readers.flat_map(|(_, later)| &later.inputs).any(|edge| name_of(edge.from) == node.operator);
@@ -85,18 +84,6 @@ fn main() -> std::process::ExitCode {{
 ",
             self.config.file_name().unwrap_or_default()
         )
-    }
-
-    /// A sink is not told its input's shape when it is opened, so those that pass it on to others take it as values.
-    fn input_bound(&self, sink: &Node) -> Vec<String> {
-        let asks = sink.function().about.values.iter().any(|value| value.name == "input_size");
-        let mut planned = self.plan.nodes().filter(|(_, node, _)| asks && node.operator == sink.operator);
-        let input = planned.find_map(|(_, node, _)| self.plan.nodes().nth(node.inputs.first()?.from));
-        input.map_or(Vec::new(), |(_, _, share)| {
-            let Shape { width, height, items, .. } = share.needs.output;
-            let items = numbers(&[items as f64]);
-            vec![format!("set(\"input_size\", [{width}, {height}])"), format!("set(\"input_items\", {items})")]
-        })
     }
 }
 

@@ -128,7 +128,7 @@ impl Function {
             needs: F::needs,
             open: |setup, inputs| {
                 let mut function = F::new(setup.values, inputs);
-                function.prepare(setup).map(|()| Instance::Work(Box::new(Reducing(function))))
+                function.prepare(&setup.with_inputs(inputs)).map(|()| Instance::Work(Box::new(Reducing(function))))
             },
         }
     }
@@ -138,7 +138,7 @@ impl Function {
         let inputs = <F::Input<'static>>::TYPES;
         let open = |setup: &Setup<'_>, inputs: &[Shape]| {
             let mut function = F::new(setup.values, inputs);
-            function.prepare(setup).map(|()| Instance::Route(Box::new(Filtering(function))))
+            function.prepare(&setup.with_inputs(inputs)).map(|()| Instance::Route(Box::new(Filtering(function))))
         };
         Self {
             about: F::ABOUT,
@@ -176,7 +176,10 @@ impl Function {
             output: None,
             fills_gaps: &[],
             needs: F::needs,
-            open: |setup, _| Ok(F::open(setup)?.map_or(Instance::Discard, |sink| Instance::Sink(Box::new(sink)))),
+            open: |setup, inputs| {
+                let sink = F::open(&setup.with_inputs(inputs))?;
+                Ok(sink.map_or(Instance::Discard, |sink| Instance::Sink(Box::new(sink))))
+            },
         }
     }
 }

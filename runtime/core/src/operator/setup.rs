@@ -1,9 +1,9 @@
-//! What a source or sink learns when it is opened.
+//! What a function learns when it is opened.
 
 use alloc::{string::String, sync::Arc};
 use core::sync::atomic::{AtomicBool, Ordering};
 
-use crate::{Knob, Values};
+use crate::{Knob, Shape, Values};
 
 /// The flags of one run.
 #[derive(Clone, Debug, Default)]
@@ -64,7 +64,7 @@ impl Stop {
     }
 }
 
-/// The surroundings of a source or sink.
+/// The surroundings of a function that is being opened or prepared.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Setup<'a> {
@@ -72,6 +72,8 @@ pub struct Setup<'a> {
     pub name: &'a str,
     /// Its values, with those of the command line applied.
     pub values: &'a Values,
+    /// The shape of each of its inputs, as `needs` was given them.
+    pub inputs: &'a [Shape],
     /// The flags of the run.
     pub run: &'a Run,
     /// What it can command.
@@ -81,8 +83,14 @@ pub struct Setup<'a> {
 }
 
 impl<'a> Setup<'a> {
-    /// A setup for opening a source or sink by hand, as its tests do.
+    /// For opening a function by hand, as its tests do. It has no inputs and no knobs.
     pub fn new(name: &'a str, values: &'a Values, run: &'a Run) -> Self {
-        Self { name, values, run, knobs: &[], recorded: false }
+        Self { name, values, inputs: &[], run, knobs: &[], recorded: false }
+    }
+
+    /// Sets [`Setup::inputs`].
+    #[must_use]
+    pub fn with_inputs(self, inputs: &'a [Shape]) -> Self {
+        Self { inputs, ..self }
     }
 }

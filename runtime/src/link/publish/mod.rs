@@ -10,11 +10,7 @@ use lenslet_core::{About, Binding, Context, Error, Held, Needs, PayloadType, Set
 use lenslet_operators::wire::Wire;
 
 use self::sender::Sender;
-use super::{
-    Codec, INSECURE, KEY_FILE,
-    bound::{INPUT_ITEMS, INPUT_SIZE},
-    codec::JPEG,
-};
+use super::{Codec, INSECURE, KEY_FILE, codec::JPEG};
 
 const STREAM: Value<String> = Value::text("stream", "", "What subscribers ask for; the operator's name if empty");
 const LISTEN: Value<String> = Value::text(
@@ -71,8 +67,6 @@ impl<T: Wire> Sink for Publish<T> {
             MAX_DELAY.spec(),
             KEY_FILE.spec(),
             INSECURE.spec(),
-            INPUT_SIZE.spec(),
-            INPUT_ITEMS.spec(),
         ])
         .blocks();
 

@@ -87,8 +87,8 @@ impl Courier {
 }
 
 impl Sender {
-    pub(super) fn open(&Setup { name, values, run, .. }: &Setup<'_>, codec: Codec) -> Result<Self, Error> {
-        let (payload, scissors, shape) = (codec.payload, codec.scissors, bounds::input(values, codec.payload)?);
+    pub(super) fn open(setup @ &Setup { name, values, run, .. }: &Setup<'_>, codec: Codec) -> Result<Self, Error> {
+        let (payload, scissors, shape) = (codec.payload, codec.scissors, bounds::input(setup, codec.payload));
         let (dial, usual) = (given(values, &DIAL), endpoints::usual_listener(values));
         let listen = given(values, &LISTEN).or(dial.is_none().then_some(&usual));
         let (endpoint, name) = (endpoints::shared(values, listen, dial)?, given(values, &STREAM).unwrap_or(name));
@@ -126,7 +126,9 @@ impl Sender {
         if let (Some(scissors), Some(picture)) = (self.desk.scissors, past(0))
             && !(scissors.extent)(picture).fits(bound(self.desk.shape))
         {
-            return Err(Error::input(format!("a picture is {}; raise `input_size`", (scissors.extent)(picture))));
+            let cause =
+                format!("a picture is {}, over its bound of {}", (scissors.extent)(picture), bound(self.desk.shape));
+            return Err(Error::input(format!("{cause}; raise the `size` of the operator that gives it")));
         }
         self.await_subscribers();
         let lenslet_core::Header { sequence, generation, time, .. } = header;

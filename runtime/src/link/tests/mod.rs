@@ -21,6 +21,7 @@ use super::{Publish, Subscribe};
 type Settings<'a> = &'a [(&'a str, Setting)];
 
 const SIZE: Size = Size::new(40, 30);
+const SHAPE: Shape = Shape::picture(SIZE.width, SIZE.height);
 
 fn values(about: &About, settings: &[Settings<'_>]) -> Values {
     let mut values = Values::defaults(about);
@@ -51,7 +52,7 @@ fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
 
 /// A grey frame whose pixels tell its number and their place.
 fn frame(number: u64) -> Frame {
-    let mut frame = Frame::with_shape(Shape::picture(SIZE.width, SIZE.height));
+    let mut frame = Frame::with_shape(SHAPE);
     let mut plane = frame.write_grey(SIZE);
     (0..SIZE.height).for_each(|y| plane.row_mut(y).iter_mut().zip(0..).for_each(|(at, x)| *at = pixel(number, x, y)));
     frame
@@ -75,9 +76,13 @@ struct Publisher<T> {
 
 impl<T: Wire> Publisher<T> {
     fn open(settings: &[Settings<'_>]) -> Result<Self, Error> {
-        let size = [("input_size", [SIZE.width as u32, SIZE.height as u32].into())];
-        let values = values(&Publish::<T>::ABOUT, &[&size, &settings.concat()]);
-        Ok(Self { sink: Publish::open(&Setup::new("it", &values, &Run::default()))?.unwrap(), values })
+        Self::of(SHAPE, settings)
+    }
+
+    fn of(shape: Shape, settings: &[Settings<'_>]) -> Result<Self, Error> {
+        let values = values(&Publish::<T>::ABOUT, settings);
+        let sink = Publish::open(&Setup::new("it", &values, &Run::default()).with_inputs(&[shape]))?.unwrap();
+        Ok(Self { sink, values })
     }
 
     fn at(address: &str, settings: Settings<'_>) -> Self {

@@ -7,10 +7,9 @@ use crate::link::{Record, Replay};
 
 /// Records so many frames, and returns the first error.
 fn record(folder: &Path, frames: u64, settings: Settings<'_>) -> Result<(), Error> {
-    let (values, mut run) =
-        (values(&Record::<Frame>::ABOUT, &[&[("input_size", [40, 30].into())], settings]), Run::default());
+    let (values, mut run) = (values(&Record::<Frame>::ABOUT, &[settings]), Run::default());
     run.out = Some(folder.to_str().unwrap().into());
-    let mut sink = Record::<Frame>::open(&Setup::new("clip", &values, &run))?.unwrap();
+    let mut sink = Record::<Frame>::open(&Setup::new("clip", &values, &run).with_inputs(&[SHAPE]))?.unwrap();
     let written = (0..frames)
         .try_for_each(|number| sink.write(&mut Context::new(header(number), &values, &mut []), &frame(number)));
     written.and(sink.close())

@@ -86,16 +86,16 @@ fn what_cannot_be_served_is_refused_with_the_reason() {
 fn a_delayed_band_in_degrees_starts_while_the_undelayed_one_is_left_unread() {
     // Large enough for the shortest queue.
     let (address, size) = (free_address(), Size::new(720, 360));
-    let bound = [size.width as u32, size.height as u32];
+    let (bound, shape) = ([size.width as u32, size.height as u32], Shape::picture(size.width, size.height));
     let band = move |number: u64| {
-        let mut band = Band::<u8>::with_shape(Shape::picture(size.width, size.height));
+        let mut band = Band::<u8>::with_shape(shape);
         let mut legend = band.legend();
         legend.reference = Reference::new(Projection::LatLon, [-180.0, -90.0, 180.0, 90.0]);
         band.write(size, legend).iter_mut().enumerate().for_each(|(at, sample)| *sample = pixel(number, at, 0));
         band
     };
-    let mut publisher =
-        Publisher::<Band<u8>>::at(&address, &[lossless(), ("wait_for", 2.into()), ("input_size", bound.into())]);
+    let settings = [("listen", (*address).into()), lossless(), ("wait_for", 2.into())];
+    let mut publisher = Publisher::<Band<u8>>::of(shape, &[&settings]).unwrap();
     let degrees = ("degrees", Setting::points(&[[-10.0, 20.0], [5.0, 30.0]]));
     let _unread = subscriber::<Band<u8>>(&address, &[lossless(), ("size", bound.into())]);
     let mut delayed = subscriber::<Band<u8>>(&address, &[lossless(), degrees, ("delay", 4.into())]);
