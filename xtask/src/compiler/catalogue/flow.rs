@@ -1,11 +1,11 @@
 //! The functions for flow.
 
-use lenslet::{operators::*, payload::*};
+use lenslet::operators::*;
 
 use super::{Entry, Function};
 
 pub(super) fn entries() -> Vec<Entry> {
-    let mut entries = vec![
+    vec![
         entry!(reduce Svf),
         entry!(reduce FastFlow),
         entry!(map ColourWheel),
@@ -17,7 +17,5 @@ pub(super) fn entries() -> Vec<Entry> {
         entry!(map SvfVolumes),
         entry!(map SvfFilter),
         entry!(map SvfFinish),
-    ];
-    entries.extend(each!(sink JsonLines: List<RegionFlow>));
-    entries
+    ]
 }

@@ -81,6 +81,7 @@ mod foreground;
 mod link;
 mod motion;
 mod raster;
+mod records;
 mod stereo;
 mod superpixels;
 mod traffic;
@@ -128,9 +129,8 @@ pub(super) fn catalogue() -> Vec<Entry> {
     ];
     entries.extend(families.iter().flat_map(|family| family()));
     entries.extend(each!(sink Pictures: Frame, Mask, Labels, WideLabels, Floats, Disparity, Flow));
-    entries.extend(each!(sink JsonLines: u64, f64, List<Segment>, List<Line>, List<Pair>, List<Blob>, Regions));
-    entries.extend(each!(sink JsonLines: Window<u64>, Window<f64>, Window<List<Blob>>, Window<Regions>));
-    add_writers(&mut entries);
+    entries.extend(each!(sink StdoutPictures: Frame, Mask, Labels));
+    entries.extend(records::entries());
     entries.extend(each!(map Count: Segment, Cluster, RankedCluster, Line, Pair, Blob));
     entries.extend([entry!(sink Hold), any!(sink Budget), any!(filter RateLimit), any!(filter When)]);
     entries.extend(each!(reduce SlidingWindow: u64, f64, Frame, Mask, Regions, List<Blob>));
@@ -145,21 +145,4 @@ pub(super) fn catalogue() -> Vec<Entry> {
     let names: Vec<_> = entries.iter().map(Entry::name).collect();
     entries.sort_by_cached_key(|entry| names.iter().position(|name| *name == entry.name()));
     entries
-}
-
-/// `json_lines` for a project's own records, and `stdout` for pictures and for whatever `json_lines` takes.
-fn add_writers(entries: &mut Vec<Entry>) {
-    let only = |entry: Entry, payload| Entry { reads_any: false, ..entry.reading(Some(payload)) };
-    let lines = any!(sink JsonLines);
-    let built_in = entries.iter().filter(|entry| entry.name() == lines.name());
-    let mut records: Vec<_> = built_in.map(|entry| entry.function.inputs[0]).collect();
-    for &record in exports::records() {
-        if !records.contains(&record) {
-            records.push(record);
-            entries.push(only(lines.clone(), record));
-        }
-    }
-    entries.extend(records.iter().flat_map(|&record| motion::acting_on(record)));
-    entries.extend(each!(sink StdoutPictures: Frame, Mask, Labels));
-    entries.extend(records.into_iter().map(|record| only(any!(sink StdoutJson), record)));
 }

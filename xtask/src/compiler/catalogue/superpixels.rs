@@ -7,7 +7,6 @@ use super::{Entry, Function};
 pub(super) fn entries() -> Vec<Entry> {
     let mut entries = vec![entry!(map ColourMerge), entry!(map Slic), entry!(reduce SlicVideo)];
     entries.extend(each!(reduce ClusterPoints: Blob, Point));
-    entries.extend(each!(sink JsonLines: List<PointCluster>));
     entries.extend(each!(map Count: PointCluster));
     entries
 }

@@ -1,11 +1,11 @@
 //! The functions for traffic.
 
-use lenslet::{operators::*, payload::*};
+use lenslet::operators::*;
 
 use super::{Entry, Function};
 
 pub(super) fn entries() -> Vec<Entry> {
-    let mut entries = vec![
+    vec![
         entry!(map Boxes),
         entry!(reduce Tracker),
         entry!(reduce CountVehicles),
@@ -13,7 +13,5 @@ pub(super) fn entries() -> Vec<Entry> {
         entry!(sink TrafficRecords),
         entry!(map DrawTraffic),
         entry!(filter WhileMoving),
-    ];
-    entries.extend(each!(sink JsonLines: List<Bounds>, List<Track>, Tally));
-    entries
+    ]
 }
