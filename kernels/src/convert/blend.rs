@@ -4,9 +4,12 @@ use fearless_simd::{Simd, prelude::*};
 
 use super::{
     coverage::Coverage,
-    lanes::{covered, high_bytes, load, steps, store},
+    lanes::{covered, high_bytes, steps},
 };
-use crate::Plane;
+use crate::{
+    Plane,
+    bytes::{load, store},
+};
 
 /// A tie rounds down here and up in [`narrow`](super::narrow), so that the two together do not brighten.
 const NEARLY_HALF: u16 = 127;

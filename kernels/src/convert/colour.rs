@@ -4,8 +4,9 @@ use fearless_simd::{Simd, prelude::*};
 
 use super::{
     Encoding, Range,
-    lanes::{WIDEST, covered, even_and_odd, high_bytes, load, steps, store},
+    lanes::{covered, even_and_odd, high_bytes, steps},
 };
+use crate::bytes::{WIDEST, load, store};
 
 /// `factor` in 256ths.
 pub(super) fn fixed(factor: f32) -> i16 {

@@ -5,9 +5,13 @@ use fearless_simd::{Simd, prelude::*};
 use super::{
     Encoding, Format,
     colour::{Mix, fixed},
-    lanes::{covered, load, steps, store},
+    lanes::{covered, steps},
 };
-use crate::{PlaneMut, Rgb, simd::vectorised};
+use crate::{
+    PlaneMut, Rgb,
+    bytes::{load, store},
+    simd::vectorised,
+};
 
 /// Fills planes of Y, U and V. Each sample of U and V is the mean of its two by two pixels.
 ///

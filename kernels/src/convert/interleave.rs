@@ -2,8 +2,12 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-use super::lanes::{WIDEST, covered, load, steps, store};
-use crate::{PlaneMut, Rgb, Size, simd::vectorised};
+use super::lanes::{covered, steps};
+use crate::{
+    PlaneMut, Rgb, Size,
+    bytes::{WIDEST, load, store},
+    simd::vectorised,
+};
 
 /// Interleaves the planes as red, green, blue. Panics unless `out` has the rows of `rgb`, three times as long.
 pub fn pack_rgb(simd: crate::Simd, rgb: Rgb<'_>, mut out: PlaneMut<'_>) {

@@ -2,9 +2,6 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-/// The bytes in the widest vector.
-pub(super) const WIDEST: usize = 64;
-
 /// Where each vector of `lanes` starts in a row of `count`. The last overlaps the one before it.
 #[inline(always)]
 pub(super) fn steps(count: usize, lanes: usize) -> impl Iterator<Item = usize> {
@@ -15,16 +12,6 @@ pub(super) fn steps(count: usize, lanes: usize) -> impl Iterator<Item = usize> {
 #[inline(always)]
 pub(super) fn covered(count: usize, lanes: usize) -> usize {
     if count < lanes { 0 } else { count }
-}
-
-#[inline(always)]
-pub(super) fn load<S: Simd>(s: S, row: &[u8], x: usize) -> S::u8s {
-    S::u8s::from_slice(s, &row[x..x + S::u8s::LEN])
-}
-
-#[inline(always)]
-pub(super) fn store<S: Simd>(bytes: S::u8s, row: &mut [u8], x: usize) {
-    bytes.store_slice(&mut row[x..x + S::u8s::LEN]);
 }
 
 /// The even and the odd bytes as words. Unlike widening, this moves nothing between lanes.

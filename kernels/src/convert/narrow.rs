@@ -5,11 +5,11 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-use super::{
-    coverage::Coverage,
-    lanes::{WIDEST, even_and_odd, load},
+use super::{coverage::Coverage, lanes::even_and_odd};
+use crate::{
+    bytes::{WIDEST, load},
+    scratch::Scratch,
 };
-use crate::scratch::Scratch;
 
 /// What a row needs after its last sample, so that no loop here has a tail.
 pub(super) const PADDING: usize = 3 * WIDEST;

@@ -2,8 +2,11 @@
 
 use fearless_simd::{Simd, prelude::*, u8x16};
 
-use super::lanes::{covered, load, steps, store};
-use crate::{Plane, PlaneMut, Size};
+use super::lanes::{covered, steps};
+use crate::{
+    Plane, PlaneMut, Size,
+    bytes::{load, store},
+};
 
 /// The side of the squares that are transposed in registers.
 pub(super) const TILE: usize = 16;

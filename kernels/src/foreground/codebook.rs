@@ -7,8 +7,12 @@ use alloc::{boxed::Box, vec};
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{BLOCK, apart, load, padded, towards};
-use crate::{PlaneMut, Rgb, Simd, Size, simd::vectorised};
+use super::lanes::{BLOCK, padded, towards};
+use crate::{
+    PlaneMut, Rgb, Simd, Size,
+    bytes::{apart, load},
+    simd::vectorised,
+};
 
 const WORDS: usize = 3;
 /// Credit for a step in which a word is seen. It loses 1 otherwise, so a word that is seen a fifth of the time lasts.

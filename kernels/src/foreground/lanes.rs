@@ -2,8 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-/// The pixels that a model keeps together: the widest vector.
-pub(super) const BLOCK: usize = 64;
+/// The pixels that a model keeps together.
+pub(super) const BLOCK: usize = crate::bytes::WIDEST;
 
 /// The first block of `pixels`, filled up with zeros.
 #[inline(always)]
@@ -15,26 +15,10 @@ pub(super) fn padded(pixels: &[u8]) -> [u8; BLOCK] {
     })
 }
 
-#[inline(always)]
-pub(super) fn load<S: fearless_simd::Simd>(s: S, bytes: &[u8], at: usize) -> S::u8s {
-    S::u8s::from_slice(s, &bytes[at..at + S::u8s::LEN])
-}
-
-#[inline(always)]
-pub(super) fn store<S: fearless_simd::Simd>(vector: S::u8s, bytes: &mut [u8], at: usize) {
-    vector.store_slice(&mut bytes[at..at + S::u8s::LEN]);
-}
-
 /// `from`, moved by at most `step` in the direction of `to`.
 #[inline(always)]
 pub(super) fn towards<S: fearless_simd::Simd>(from: S::u8s, to: S::u8s, step: S::u8s) -> S::u8s {
     to.max(from.saturating_sub(step)).min(from.saturating_add(step))
-}
-
-/// The absolute difference.
-#[inline(always)]
-pub(super) fn apart<S: fearless_simd::Simd>(a: S::u8s, b: S::u8s) -> S::u8s {
-    a.max(b) - a.min(b)
 }
 
 /// The mean, rounded up.

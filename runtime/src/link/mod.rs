@@ -14,10 +14,9 @@ mod tests;
 #[doc(hidden)]
 pub mod travelling;
 
-use std::{
-    sync::{Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::time::Duration;
+
+use lenslet_connector::{TICK, lock};
 
 #[doc(hidden)]
 pub use self::{codec::Codec, recorder::Recorder};
@@ -26,14 +25,6 @@ pub(crate) use self::{
     security::{INSECURE, KEY_FILE, security},
 };
 pub use self::{publish::Publish, record::Record, replay::Replay, subscribe::Subscribe};
-
-/// The longest wait between looks at the request to stop.
-const TICK: Duration = Duration::from_millis(100);
-
-/// A panic ends the process, so nothing is ever left half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 fn nanoseconds(time: Duration) -> u64 {
     time.as_nanos().try_into().unwrap_or(u64::MAX)

@@ -5,9 +5,10 @@ use fearless_simd::prelude::*;
 use super::model::{Colours, Limits, Usual, View, colour, distances};
 use crate::{
     Simd, Size,
+    bytes::{apart, load, store},
     foreground::{
         clean::bits::Bits,
-        lanes::{BLOCK, apart, load, offset, scaled, store, towards},
+        lanes::{BLOCK, offset, scaled, towards},
     },
     scratch::Scratch,
     simd::vectorised,

@@ -8,9 +8,10 @@ use super::{
 };
 use crate::{
     Rgb, Simd,
+    bytes::{load, store},
     foreground::{
         clean::bits::Bits,
-        lanes::{BLOCK, load, store, towards},
+        lanes::{BLOCK, towards},
     },
     simd::vectorised,
 };

@@ -4,7 +4,8 @@ use fearless_simd::prelude::*;
 
 use crate::{
     Rgb, Size,
-    foreground::lanes::{BLOCK, apart, load, mean, offset, padded, scaled, store},
+    bytes::{apart, load, store},
+    foreground::lanes::{BLOCK, mean, offset, padded, scaled},
 };
 
 /// Luma, blue minus luma and red minus luma, of neighbouring pixels of one row. The differences are offset by 128.

@@ -4,8 +4,12 @@ use core::{cell::Cell, ops::Range};
 
 use fearless_simd::prelude::*;
 
-use crate::foreground::lanes::{load, padded, store};
-use crate::{Plane, Size, scratch::Scratch};
+use crate::foreground::lanes::padded;
+use crate::{
+    Plane, Size,
+    bytes::{load, store},
+    scratch::Scratch,
+};
 
 /// The pixels in a word, and in the widest vector.
 pub(crate) const WORD: usize = 64;

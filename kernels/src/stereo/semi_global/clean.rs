@@ -2,11 +2,11 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-use super::{
-    sheet::{Sheet, WIDEST, distance, load, store},
-    winners::Winners,
+use super::{sheet::Sheet, winners::Winners};
+use crate::{
+    PlaneMut, Size,
+    bytes::{WIDEST, apart, load, store},
 };
-use crate::{PlaneMut, Size};
 
 /// Neighbours are sampled on a grid of five by five.
 pub(super) const TAPS: usize = 25;
@@ -36,7 +36,7 @@ pub(super) fn drop_specks<S: Simd>(s: S, Winners { whole, trusted }: &Winners<'_
         for x in (0..width).step_by(S::u8s::LEN) {
             let (own, mut support) = (load(s, whole, x), zero);
             for (whole, trusted) in &taps {
-                support -= distance::<S>(load(s, whole, x), own).simd_le(1).select(load(s, trusted, x), zero);
+                support -= apart::<S>(load(s, whole, x), own).simd_le(1).select(load(s, trusted, x), zero);
             }
             store::<S>(support.simd_ge(SUPPORT).select(load(s, trusted, x), zero), kept, x);
         }
@@ -81,9 +81,9 @@ pub(super) fn settle<S: Simd>(
             let own = [load(s, red, x), load(s, green, x), load(s, blue, x)];
             let (mut ballots, mut total, mut low, mut high) = ([(zero, zero); TAPS], zero, !zero, zero);
             for (ballot, [red, green, blue, whole]) in ballots.iter_mut().zip(&taps) {
-                let unlike = distance::<S>(load(s, red, x), own[0])
-                    .max(distance::<S>(load(s, green, x), own[1]))
-                    .max(distance::<S>(load(s, blue, x), own[2]));
+                let unlike = apart::<S>(load(s, red, x), own[0])
+                    .max(apart::<S>(load(s, green, x), own[1]))
+                    .max(apart::<S>(load(s, blue, x), own[2]));
                 *ballot = (load(s, whole, x), S::u8s::splat(s, VOTE).saturating_sub(unlike >> u32::from(VOTE_SHIFT)));
                 (total, low, high) = (total + ballot.1, low.min(ballot.0), high.max(ballot.0));
             }
@@ -99,7 +99,7 @@ pub(super) fn settle<S: Simd>(
             }
             let (mut medians, mut stays) = ([0; WIDEST], [0; WIDEST]);
             store::<S>(low, &mut medians, 0);
-            store::<S>(distance::<S>(low, load(s, whole, x)).simd_le(1).select(load(s, kept, x), zero), &mut stays, 0);
+            store::<S>(apart::<S>(low, load(s, whole, x)).simd_le(1).select(load(s, kept, x), zero), &mut stays, 0);
             let results = fine[x..].iter_mut().zip(&mut valid[x..]);
             for ((fine, valid), (&median, &stays)) in results.zip(medians.iter().zip(&stays[..S::u8s::LEN])) {
                 let (median, reach) = (f32::from(median), f32::from(stays & 1) * 0.5);

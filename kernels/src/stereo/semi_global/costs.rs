@@ -3,8 +3,11 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-use super::sheet::{Sheet, distance, load, store};
-use crate::Rgb;
+use super::sheet::Sheet;
+use crate::{
+    Rgb,
+    bytes::{apart, load, store},
+};
 
 /// The neighbours that the two bytes of a census code compare with the centre.
 pub(super) const CENSUS: [[[i8; 2]; 8]; 2] = [
@@ -84,8 +87,8 @@ pub(super) fn compare<S: Simd>(s: S, left: &Features<'_>, mirrored: &Features<'_
         for vector in 0..depth / S::u8s::LEN {
             let d = vector * S::u8s::LEN;
             let census = (load(s, near, d) ^ near_code).count_ones() + (load(s, far, d) ^ far_code).count_ones();
-            let slope = distance::<S>(load(s, slopes, d), slope).min(SLOPE_CAP);
-            let grey = distance::<S>(load(s, halves, d), half).min(GREY_CAP);
+            let slope = apart::<S>(load(s, slopes, d), slope).min(SLOPE_CAP);
+            let grey = apart::<S>(load(s, halves, d), half).min(GREY_CAP);
             store::<S>((census + slope + grey) | load(s, beyond, d), costs, d);
         }
     }

@@ -7,10 +7,14 @@ use super::{
     DEEPEST,
     costs::{self, Features},
     fractions,
-    sheet::{Sheet, WIDEST, distance, load, store},
+    sheet::Sheet,
     winners::{self, Dip, Winners},
 };
-use crate::{PlaneMut, scratch::Scratch};
+use crate::{
+    PlaneMut,
+    bytes::{WIDEST, apart, load, store},
+    scratch::Scratch,
+};
 
 /// The penalty for a step of one disparity between neighbours.
 pub(super) const SLANT: u8 = 20;
@@ -138,7 +142,7 @@ impl<'a> Search<'a> {
 fn jumps<S: Simd>(s: S, grey: &Sheet<'_>, y: usize, offset: [i8; 2], penalties: &mut [u8]) {
     let (here, there) = (grey.row(y), grey.shifted(y, offset));
     for x in (0..grey.size.width).step_by(S::u8s::LEN) {
-        let edge = distance::<S>(load(s, here, x), load(s, there, x)).min((JUMP - JUMP_AT_EDGE) / JUMP_FALL);
+        let edge = apart::<S>(load(s, here, x), load(s, there, x)).min((JUMP - JUMP_AT_EDGE) / JUMP_FALL);
         store::<S>(S::u8s::splat(s, JUMP) - edge * JUMP_FALL, penalties, x);
     }
 }

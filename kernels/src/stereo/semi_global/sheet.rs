@@ -1,11 +1,7 @@
 //! Planes with a margin, so that a neighbourhood is read in whole vectors with no test for the border.
 
-use fearless_simd::{Simd, prelude::*};
+use crate::{Size, bytes::WIDEST, scratch::Scratch};
 
-use crate::{Size, scratch::Scratch};
-
-/// The bytes in the widest vector.
-pub(super) const WIDEST: usize = 64;
 /// How far outside the picture a sheet can be read.
 const MARGIN: usize = 8;
 
@@ -61,19 +57,4 @@ impl<'a> Sheet<'a> {
             self.data.copy_within(last * stride..(last + 1) * stride, (last + step) * stride);
         }
     }
-}
-
-#[inline(always)]
-pub(super) fn load<S: Simd>(s: S, row: &[u8], x: usize) -> S::u8s {
-    S::u8s::from_slice(s, &row[x..x + S::u8s::LEN])
-}
-
-#[inline(always)]
-pub(super) fn store<S: Simd>(bytes: S::u8s, row: &mut [u8], x: usize) {
-    bytes.store_slice(&mut row[x..x + S::u8s::LEN]);
-}
-
-#[inline(always)]
-pub(super) fn distance<S: Simd>(a: S::u8s, b: S::u8s) -> S::u8s {
-    a.max(b) - a.min(b)
 }

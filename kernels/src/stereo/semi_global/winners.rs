@@ -3,10 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Simd, prelude::*};
 
-use super::{
-    DEEPEST,
-    sheet::{Sheet, load},
-};
+use super::{DEEPEST, sheet::Sheet};
+use crate::bytes::load;
 
 /// A winner must beat all but its two neighbours by more than this.
 pub(super) const LEAD: u8 = 7;
