@@ -6,6 +6,7 @@ use crate::Point;
 
 /// Set pixels that are connected.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Component {
     /// The number of pixels.
     pub area: u32,
@@ -13,6 +14,13 @@ pub struct Component {
     pub bounds: [u32; 4],
     /// The mean of their centres.
     pub centroid: Point,
+}
+
+impl Component {
+    /// One that was found by other means.
+    pub const fn new(area: u32, bounds: [u32; 4], centroid: Point) -> Self {
+        Self { area, bounds, centroid }
+    }
 }
 
 /// A [`Component`] so far.

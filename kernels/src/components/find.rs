@@ -8,7 +8,7 @@ use super::{
 use crate::{Plane, Simd, Size, scratch::Scratch, simd::vectorised};
 
 /// The scratch that [`find`] needs for masks of up to `bound`.
-pub const fn scratch_bytes(bound: Size) -> usize {
+pub const fn find_scratch_bytes(bound: Size) -> usize {
     let runs = 2 * bound.width.div_ceil(2);
     2 * Scratch::bytes::<Word>(bound.width.div_ceil(CELLS))
         + Scratch::bytes::<u32>(runs)
@@ -17,7 +17,7 @@ pub const fn scratch_bytes(bound: Size) -> usize {
 
 /// Calls `found` with each 8-connected component of the non-zero pixels, in the order in which they end.
 ///
-/// Panics if `scratch` is shorter than [`scratch_bytes`].
+/// Panics if `scratch` is shorter than [`find_scratch_bytes`].
 pub fn find(simd: Simd, mask: Plane<'_>, scratch: &mut [u8], found: &mut dyn FnMut(Component)) {
     vectorised!(simd, |s| scan(s, mask, Scratch::new(scratch), found));
 }

@@ -4,11 +4,10 @@
 //! | --- | --- |
 //! | The components of a picture, with little memory | [`find`] |
 //! | The same in raster order, and a label for each pixel | [`Labelling`] |
-//! | A volume of any size and any number of axes, on any number of threads | [`chunks`] |
-//! | A volume that never ends | [`EventStream`] |
 //!
-//! All of them pack each row into bits, find where runs touch with logic on whole words, and join those runs.
+//! Both pack each row into bits, find where runs touch with logic on whole words, and join those runs.
 
+#[doc(hidden)]
 pub mod chunks;
 mod component;
 mod extent;
@@ -26,10 +25,14 @@ mod stream;
 mod tests;
 
 pub use component::Component;
+#[doc(hidden)]
 pub use extent::Extent;
-pub use find::{find, scratch_bytes};
+pub use find::{find, find_scratch_bytes};
+#[doc(hidden)]
 pub use grid::{Axis, MAX_AXES};
 pub use labelling::{Connectivity, Labelling};
 pub use majority::majority;
+#[doc(hidden)]
 pub use stencil::Stencil;
+#[doc(hidden)]
 pub use stream::{Event, EventStream, TRACK_POINTS, TrackPoint};

@@ -10,6 +10,7 @@ use ridges::Ridges;
 
 /// What counts as an edge.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Criteria {
     /// The least contrast, as the height in grey levels of a sharp step.
     pub threshold: f32,
@@ -17,6 +18,13 @@ pub struct Criteria {
     pub min_length: f32,
     /// How far an edge's pixels may stray from its segment.
     pub tolerance: f32,
+}
+
+impl Criteria {
+    /// Edges of at least this contrast and length, that stray no more than `tolerance`.
+    pub const fn new(threshold: f32, min_length: f32, tolerance: f32) -> Self {
+        Self { threshold, min_length, tolerance }
+    }
 }
 
 /// The working memory of [`edges`], for pictures up to `size`.

@@ -51,7 +51,7 @@ pub struct Stage {
     pub threshold: f32,
 }
 
-/// Stages that a window must all pass.
+/// Stages that a window must all pass. `lenslet::read_cascade` reads one from a file of OpenCV's.
 #[derive(Clone, Debug)]
 pub struct Cascade {
     pub(super) window: Size,
@@ -74,11 +74,13 @@ pub(super) struct Node {
 
 impl Cascade {
     /// The most splits in all.
+    #[doc(hidden)]
     pub const MAX_SPLITS: usize = 16384;
     /// The most heap memory that one keeps.
     pub const MAX_HEAP_BYTES: usize = Self::MAX_SPLITS * (size_of::<Node>() + size_of::<(usize, i32)>());
 
     /// A cascade for windows of this size, or what is wrong with it.
+    #[doc(hidden)]
     pub fn new(window: Size, stages: &[Stage]) -> Result<Self, &'static str> {
         if !Size::new(3, 3).fits(window) || !window.fits(Size::new(MAX_SIDE, MAX_SIDE)) {
             return Err("its window is not from 3 to 128 pixels a side");

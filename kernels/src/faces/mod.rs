@@ -2,6 +2,7 @@
 
 mod cascade;
 mod grouping;
+#[allow(unsafe_code)]
 mod judge;
 mod levels;
 #[cfg(test)]
@@ -11,7 +12,9 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
-pub use self::cascade::{Branch, Cascade, Feature, Split, Stage};
+pub use self::cascade::Cascade;
+#[doc(hidden)]
+pub use self::cascade::{Branch, Feature, Split, Stage};
 use self::{grouping::Windows, scan::Scanner};
 use crate::{Plane, Simd, Size, scratch::Scratch, simd::vectorised};
 
@@ -30,6 +33,7 @@ pub struct Search {
 
 /// Something that a cascade found. It lies within the picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Detection {
     /// Its first column.
     pub x: usize,
@@ -42,6 +46,11 @@ pub struct Detection {
 }
 
 impl Search {
+    /// Windows of every width.
+    pub const fn new(scale: f64, neighbours: usize) -> Self {
+        Self { scale, neighbours, min_width: 0, max_width: usize::MAX }
+    }
+
     /// The scratch for pictures of up to `size`, and any cascade.
     pub const fn scratch_bytes(size: Size) -> usize {
         Scanner::bytes(size) + Windows::BYTES

@@ -1,7 +1,7 @@
 //! Dense optical flow: how far each pixel of one frame has moved in the next, in pixels to the right and down.
 //!
-//! [`Fast`] is for live video. [`Svf`] is more accurate, above all for large motions and at the outlines of objects;
-//! its stages are in [`svf`]. Both take frames one by one, and give the same bits at every vector level.
+//! [`Fast`] is for live video. [`Svf`] is more accurate, above all for large motions and at the outlines of objects.
+//! Both take frames one by one, and give the same bits at every vector level.
 //!
 //! ```
 //! use lenslet_kernels::{Plane, PlaneMut, Rgb, Simd, Size, flow::{Estimate, Fast}};
@@ -23,6 +23,7 @@ mod fast;
 mod grid;
 mod history;
 mod regions;
+#[doc(hidden)]
 pub mod svf;
 #[cfg(test)]
 mod testing;
@@ -34,8 +35,11 @@ mod wheel;
 pub use fast::Fast;
 pub use history::Estimate;
 use history::History;
+#[doc(hidden)]
 pub use regions::{MotionSum, sum_by_label, sum_in_polygon};
+#[doc(inline)]
 pub use svf::Svf;
+#[doc(hidden)]
 pub use wheel::{colour_wheel, longest};
 
 use crate::PlaneMut;

@@ -45,7 +45,7 @@ impl Codebook {
     pub const STEPS_TO_TRUST: u8 = 16;
 
     /// What [`Codebook::new`] claims from the heap.
-    pub const fn bytes(bound: Size) -> usize {
+    pub const fn heap_bytes(bound: Size) -> usize {
         blocks(bound) * size_of::<Block>()
     }
 

@@ -1,4 +1,4 @@
-//! Telling what moves from what stays, and following it.
+//! Telling what moves from what stays.
 //!
 //! [`Background`] is the model to use: it gives finished masks. [`Codebook`] judges each pixel alone, and [`clean`]
 //! tidies its masks, or any others.
@@ -12,4 +12,5 @@ mod patch;
 pub use background::{Background, Report, Settings};
 pub use clean::{Cleaning, clean, clean_scratch_bytes};
 pub use codebook::Codebook;
+#[doc(hidden)]
 pub use patch::{Match, Patch};

@@ -9,6 +9,7 @@ mod pointwise;
 mod sample;
 #[cfg(test)]
 mod tests;
+#[allow(unsafe_code)]
 mod warp;
 
 pub use pointwise::{Linear, Operation, combine, rescale, threshold};

@@ -53,7 +53,9 @@ impl Warp {
     /// Panics if `size` needs more room than it has, or unless `source` has from 1 to 2³¹ pixels.
     pub fn fill(&mut self, source: Size, size: Size, sampling: Sampling, place: &dyn Fn(usize, usize) -> [f64; 2]) {
         assert!(size.area() <= self.indices.capacity(), "the map has no room for {size}");
-        assert!((1..=1 << 31).contains(&source.area()), "a raster of {source} cannot be resampled");
+        // The unchecked reads rely on this, so an area that wraps round must not pass.
+        let area = source.width.saturating_mul(source.height);
+        assert!((1..=1 << 31).contains(&area), "a raster of {source} cannot be resampled");
         self.indices.clear();
         self.shares.clear();
         self.source = source;

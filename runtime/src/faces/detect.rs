@@ -69,13 +69,9 @@ impl Reduce for DetectFaces {
     fn reset(&mut self) {}
 
     fn reduce(&mut self, cx: &mut Context<'_>, frame: &Frame, output: &mut List<Face>) -> Outcome {
-        let search = Search {
-            // The decimal that the user wrote: its nearest `f32` would round some levels to other sizes than OpenCV's.
-            scale: (f64::from(cx.get(&SCALE)) * 1e6).round() / 1e6,
-            neighbours: cx.get(&NEIGHBOURS),
-            min_width: cx.get(&MIN_SIZE),
-            max_width: cx.get(&MAX_SIZE),
-        };
+        // The decimal that the user wrote: its nearest `f32` would round some levels to other sizes than OpenCV's.
+        let mut search = Search::new((f64::from(cx.get(&SCALE)) * 1e6).round() / 1e6, cx.get(&NEIGHBOURS));
+        (search.min_width, search.max_width) = (cx.get(&MIN_SIZE), cx.get(&MAX_SIZE));
         let left_out = faces::find(search, self.0.as_ref(), frame, cx.scratch(), output);
         cx.overflowed(left_out);
         Outcome::Ready

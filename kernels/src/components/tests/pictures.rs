@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use super::reference::{Volume, stencil_of_rank};
 use crate::{
     Plane, PlaneMut, Point, Simd, Size,
-    components::{Axis, Component, Connectivity, Labelling, Stencil, find, scratch_bytes},
+    components::{Axis, Component, Connectivity, Labelling, Stencil, find, find_scratch_bytes},
     testing::{Padded, seeded, sizes, with_dirty_scratch},
 };
 
@@ -44,7 +44,7 @@ proptest! {
         for simd in Simd::available() {
             let mut found = Vec::new();
             let mut keep = |one| found.push(one);
-            with_dirty_scratch(scratch_bytes(size), |scratch| find(simd, mask.plane(), scratch, &mut keep));
+            with_dirty_scratch(find_scratch_bytes(size), |scratch| find(simd, mask.plane(), scratch, &mut keep));
             prop_assert_eq!(&found, &expected, "{}", simd.name());
         }
     }
@@ -72,7 +72,7 @@ fn an_empty_picture_has_no_components() {
         labelling.label(Simd::detect(), Plane::new(&[], size), Connectivity::Eight);
         labelling.paint(Simd::detect(), PlaneMut::new(&mut [], size));
         assert_eq!(labelling.components().len(), 0);
-        find(Simd::detect(), Plane::new(&[], size), &mut vec![0; scratch_bytes(size)], &mut |_| panic!());
+        find(Simd::detect(), Plane::new(&[], size), &mut vec![0; find_scratch_bytes(size)], &mut |_| panic!());
     }
 }
 

@@ -60,7 +60,7 @@ impl Fast {
     }
 
     /// What [`Fast::new`] claims from the heap.
-    pub const fn state_bytes(bound: Size) -> usize {
+    pub const fn heap_bytes(bound: Size) -> usize {
         2 * Pyramid::floats(bound) * size_of::<f32>() + patch_count(bound) * size_of::<[f32; 2]>()
     }
 

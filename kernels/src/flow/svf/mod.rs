@@ -72,7 +72,7 @@ impl Svf {
     }
 
     /// What [`Svf::new`] claims from the heap.
-    pub const fn state_bytes(bound: Size) -> usize {
+    pub const fn heap_bytes(bound: Size) -> usize {
         Pair::bytes(bound) + Field::bytes(bound) + Superpixels::bytes(bound) + Volumes::bytes(bound)
     }
 
@@ -84,6 +84,7 @@ impl Svf {
     }
 
     /// How many slices of sub-volumes were filtered for the last pair: the measure of the search's work.
+    #[doc(hidden)]
     pub fn slices(&self) -> usize {
         self.volumes.slices()
     }

@@ -42,6 +42,7 @@ const MARGIN: usize = 2;
 
 /// What [`Background::apply`] takes for foreground. It may change from one picture to the next.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Settings<'a> {
     /// The levels by which a pixel without noise may differ from the background.
     pub tolerance: u8,
@@ -125,7 +126,7 @@ pub struct Background {
 
 impl Background {
     /// What [`Background::new`] claims from the heap: a little over 10 bytes a pixel.
-    pub const fn bytes(bound: Size) -> usize {
+    pub const fn heap_bytes(bound: Size) -> usize {
         Bits::words(bound) * (size_of::<Usual>() + size_of::<Rival>() + size_of::<u64>())
     }
 

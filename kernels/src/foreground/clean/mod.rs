@@ -13,6 +13,7 @@ use crate::{Plane, PlaneMut, Simd, Size, scratch::Scratch, simd::vectorised};
 
 /// How much to tidy, in pixels. The steps run in this order, and 0 turns one off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Cleaning {
     /// 8-connected regions of fewer pixels are removed.
     pub min_area: usize,
@@ -23,6 +24,11 @@ pub struct Cleaning {
 }
 
 impl Cleaning {
+    /// The three steps, in their order.
+    pub const fn new(min_area: usize, close_radius: usize, max_hole_area: usize) -> Self {
+        Self { min_area, close_radius, max_hole_area }
+    }
+
     /// With `seeds`, a region also needs one of those to stay.
     pub(super) fn apply(
         &self,

@@ -40,6 +40,7 @@ const SMALLEST: Size = Size::new(8, 8);
 
 /// `cf`: filters the whole cost volume of a rectified pair, and fills occlusions along their rows.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct CostFilter {
     /// The farthest that a point lies to the left in the right view, in pixels. More than 255 counts as 255.
     pub max_disparity: usize,
@@ -47,12 +48,18 @@ pub struct CostFilter {
 
 /// `acf`: filters only the parts of the cost volume around sparse matches, and fills occlusions from superpixels.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct AcceleratedCostFilter {
     /// The farthest that a point lies to the left in the right view, in pixels. More than 255 counts as 255.
     pub max_disparity: usize,
 }
 
 impl CostFilter {
+    /// Looks as far as `max_disparity`.
+    pub const fn new(max_disparity: usize) -> Self {
+        Self { max_disparity }
+    }
+
     /// The working memory for pictures that fit `size`, and up to `max_disparity`.
     pub fn scratch_bytes(size: Size, max_disparity: usize) -> usize {
         Method::new(max_disparity, false).scratch_bytes(Grid::new(size))
@@ -75,6 +82,11 @@ impl CostFilter {
 }
 
 impl AcceleratedCostFilter {
+    /// Looks as far as `max_disparity`.
+    pub const fn new(max_disparity: usize) -> Self {
+        Self { max_disparity }
+    }
+
     /// The working memory for pictures that fit `size`, and up to `max_disparity`.
     pub fn scratch_bytes(size: Size, max_disparity: usize) -> usize {
         Method::new(max_disparity, true).scratch_bytes(Grid::new(size))

@@ -19,6 +19,7 @@ const DEEPEST: usize = 256;
 
 /// Matches a rectified pair at the speed of video.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct SemiGlobal {
     /// The farthest that a point lies to the left in the right view, in pixels. More than 255, or than the picture
     /// has room for, counts as that much.
@@ -26,6 +27,11 @@ pub struct SemiGlobal {
 }
 
 impl SemiGlobal {
+    /// Looks as far as `max_disparity`.
+    pub const fn new(max_disparity: usize) -> Self {
+        Self { max_disparity }
+    }
+
     /// The scratch for pictures of up to `size`, and up to `max_disparity`.
     pub fn scratch_bytes(size: Size, max_disparity: usize) -> usize {
         6 * Sheet::bytes(size) + Search::bytes(size.width, Self { max_disparity }.count(size))

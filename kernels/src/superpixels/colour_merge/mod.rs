@@ -18,12 +18,18 @@ use crate::{PlaneMut, Rgb, Simd, Size, scratch::Scratch, simd::vectorised};
 
 /// Superpixels of any shape and size, whose borders are the picture's strongest edges.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct ColourMerge {
     /// How many regions to leave. A picture with fewer patches of colour gives fewer.
     pub count: usize,
 }
 
 impl ColourMerge {
+    /// Up to `count` regions.
+    pub const fn new(count: usize) -> Self {
+        Self { count }
+    }
+
     /// The working memory for pictures that fit `size`.
     pub const fn scratch_bytes(size: Size) -> usize {
         let cells = Cells::size_for(size).area();

@@ -28,6 +28,7 @@ const LAST_PHASE: usize = 1;
 
 /// Compact superpixels of about one size.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Slic {
     /// The most regions to make. They start as the cells of a grid, so there are usually a few less.
     pub count: usize,
@@ -37,6 +38,11 @@ pub struct Slic {
 }
 
 impl Slic {
+    /// Up to `count` regions of this `compactness`.
+    pub const fn new(count: usize, compactness: f32) -> Self {
+        Self { count, compactness }
+    }
+
     /// The working memory for pictures that fit `size`, and up to `count` regions.
     pub const fn scratch_bytes(size: Size, count: usize) -> usize {
         Colours::scratch_bytes(size)

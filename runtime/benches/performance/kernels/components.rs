@@ -27,7 +27,7 @@ fn pictures(bench: &mut Bench<'_>) {
         .beside("OpenCV `medianBlur`", "median", json!([]))
         .time(|simd, mask| components::majority(simd, mask.plane(0), PlaneMut::new(&mut smooth, size)));
 
-    let (mut labels, mut scratch) = (vec![0; size.area()], vec![0; components::scratch_bytes(size)]);
+    let (mut labels, mut scratch) = (vec![0; size.area()], vec![0; components::find_scratch_bytes(size)]);
     let mut labelling = Labelling::new(size, Connectivity::Eight.most_components(size));
     for (kind, mask) in [("sparse", Scene::moving as fn(&Scene, usize) -> Input), ("ragged", Scene::bright)] {
         bench

@@ -16,7 +16,7 @@ use crate::{
 pub(super) fn cases(bench: &mut Bench<'_>) {
     let size = bench.size();
     let found = &mut |segment| _ = black_box(segment);
-    let criteria = Criteria { threshold: 20.0, min_length: 8.0, tolerance: 2.0 };
+    let criteria = Criteria::new(20.0, 8.0, 2.0);
     let mut scratch = vec![0; edges::scratch_bytes(size)];
     bench
         .case("Straight edges", Scene::rgb)
@@ -26,7 +26,7 @@ pub(super) fn cases(bench: &mut Bench<'_>) {
     let labels = |scene: &Scene, frame| {
         let (mut labels, mut scratch) = (vec![0; size.area()], vec![0; ColourMerge::scratch_bytes(size)]);
         let plane = PlaneMut::new(&mut labels, size);
-        ColourMerge { count: 100 }.segment(Simd::detect(), scene.rgb(frame).rgb(), plane, &mut scratch);
+        ColourMerge::new(100).segment(Simd::detect(), scene.rgb(frame).rgb(), plane, &mut scratch);
         Input { bytes: bytemuck::cast_slice(&labels).into(), size }
     };
     let straightness = Straightness { tolerance: 3.0, min_length: 20.0 };

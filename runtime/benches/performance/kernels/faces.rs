@@ -20,7 +20,7 @@ pub(super) fn cases(bench: &mut Bench<'_>) {
         let colours = scene.rgb(frame);
         Input::from_fn(1, size, |_, x, y| colours.at(1, x, y))
     };
-    let search = Search { scale: 1.1, neighbours: 3, min_width: 0, max_width: usize::MAX };
+    let search = Search::new(1.1, 3);
     let (mut scratch, found) = (vec![0; Search::scratch_bytes(size)], &mut |face| _ = black_box(face));
     bench
         .case(name, green)

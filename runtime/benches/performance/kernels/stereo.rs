@@ -20,21 +20,21 @@ pub(super) fn cases(bench: &mut Bench<'_>) {
     let mut scratch = vec![0; CostFilter::scratch_bytes(size, max_disparity)];
     bench.case("Stereo `cf`, 64 disparities", pair).time(|simd, pair| {
         let (disparity, valid) = (PlaneMut::new(&mut disparity, size), PlaneMut::new(&mut valid, size));
-        CostFilter { max_disparity }.compute(simd, views(pair), disparity, valid, &mut scratch);
+        CostFilter::new(max_disparity).compute(simd, views(pair), disparity, valid, &mut scratch);
     });
 
     let mut scratch = vec![0; AcceleratedCostFilter::scratch_bytes(size, max_disparity)];
     let case = bench.case("Stereo `acf`, 64 disparities", pair).beside("OpenCV SGBM", "sgbm", json!([DISPARITIES]));
     case.time(|simd, pair| {
         let (disparity, valid) = (PlaneMut::new(&mut disparity, size), PlaneMut::new(&mut valid, size));
-        AcceleratedCostFilter { max_disparity }.compute(simd, views(pair), disparity, valid, &mut scratch);
+        AcceleratedCostFilter::new(max_disparity).compute(simd, views(pair), disparity, valid, &mut scratch);
     });
 
     let mut scratch = vec![0; SemiGlobal::scratch_bytes(size, max_disparity)];
     let case = bench.case("Stereo `fast`, 64 disparities", pair).beside("OpenCV SGBM", "sgbm", json!([DISPARITIES]));
     case.time(|simd, pair| {
         let (disparity, valid) = (PlaneMut::new(&mut disparity, size), PlaneMut::new(&mut valid, size));
-        SemiGlobal { max_disparity }.compute(simd, views(pair), disparity, valid, &mut scratch);
+        SemiGlobal::new(max_disparity).compute(simd, views(pair), disparity, valid, &mut scratch);
     });
 
     let mut remap = Remap::new(size);

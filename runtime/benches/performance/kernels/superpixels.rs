@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{case::Bench, scene::Scene};
 
-const SLIC: Slic = Slic { count: 400, compactness: 8.0 };
+const SLIC: Slic = Slic::new(400, 8.0);
 
 pub(super) fn cases(bench: &mut Bench<'_>) {
     let size = bench.size();
@@ -23,7 +23,7 @@ pub(super) fn cases(bench: &mut Bench<'_>) {
         .beside("fast-slic, 2 more rounds", "fast_warm", json!([SLIC.count]))
         .time(|simd, frame| video.segment(simd, SLIC, frame.rgb(), PlaneMut::new(&mut labels, size), &mut scratch));
 
-    let (merge, mut scratch) = (ColourMerge { count: 100 }, vec![0; ColourMerge::scratch_bytes(size)]);
+    let (merge, mut scratch) = (ColourMerge::new(100), vec![0; ColourMerge::scratch_bytes(size)]);
     bench
         .case("Colour merge, 100 regions", Scene::rgb)
         .time(|simd, frame| merge.segment(simd, frame.rgb(), PlaneMut::new(&mut labels, size), &mut scratch));

@@ -37,7 +37,7 @@ pub fn find(
         Plane::new(pixels, size)
     });
     let mut left_out = 0;
-    let lost = search.detect(simd(), cascade, grey, scratch, &mut |Detection { x, y, size, windows }| {
+    let lost = search.detect(simd(), cascade, grey, scratch, &mut |Detection { x, y, size, windows, .. }| {
         let bounds = [x, y, size.width, size.height].map(|pixels| pixels as u32);
         left_out += usize::from(!faces.push(Face::new(bounds, windows as u32)));
     });

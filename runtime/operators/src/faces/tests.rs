@@ -93,7 +93,8 @@ fn tiny_and_flat_frames_are_survived() {
     let gallery = Gallery::train(&[(name(0), portrait(0, 0)), (name(1), portrait(1, 1))]);
     for size in [Size::new(1, 1), Size::new(2, 7), Size::new(119, 3)] {
         let (frame, mut faces) = (grey(size, |_, _| 77), list(size, &[]));
-        let search = lenslet_kernels::faces::Search { scale: 1.1, neighbours: 3, min_width: 0, max_width: 99 };
+        let mut search = lenslet_kernels::faces::Search::new(1.1, 3);
+        search.max_width = 99;
         assert_eq!((find(search, None, &frame, &mut [], &mut faces), faces.len()), (0, 1));
         faces[0].identity = gallery.identify(&Portrait::new(&frame, &faces[0], size), None);
         assert_eq!(faces[0].identity.unwrap().label(), "unknown");

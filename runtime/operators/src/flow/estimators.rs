@@ -26,7 +26,7 @@ impl Reduce for FastFlow {
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
         let bound = bound(inputs[0]);
-        Needs::output(inputs[0]).state(kernels::Fast::state_bytes(bound)).scratch(kernels::Fast::scratch_bytes(bound))
+        Needs::output(inputs[0]).state(kernels::Fast::heap_bytes(bound)).scratch(kernels::Fast::scratch_bytes(bound))
     }
 
     fn new(_: &Values, inputs: &[Shape]) -> Self {
@@ -55,7 +55,7 @@ impl Reduce for Svf {
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
         let bound = bound(inputs[0]);
-        Needs::output(inputs[0]).state(kernels::Svf::state_bytes(bound)).scratch(kernels::Svf::scratch_bytes(bound))
+        Needs::output(inputs[0]).state(kernels::Svf::heap_bytes(bound)).scratch(kernels::Svf::scratch_bytes(bound))
     }
 
     fn new(_: &Values, inputs: &[Shape]) -> Self {

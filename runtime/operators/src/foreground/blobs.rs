@@ -53,7 +53,7 @@ impl Map for Blobs {
     fn needs(values: &Values, inputs: &[Shape]) -> Needs {
         let size = bound(inputs[0]);
         Needs::output(inputs[0].with_items(values.max(&CAPACITY)))
-            .scratch(size.area() + components::scratch_bytes(size))
+            .scratch(size.area() + components::find_scratch_bytes(size))
     }
 
     fn map(cx: &mut Context<'_>, mask: &Mask, blobs: &mut List<Blob>) -> Outcome {

@@ -23,11 +23,11 @@ const SMOOTH: Value<bool> = Value::flag("smooth", true, "First gives each pixel 
 
 /// The values above, in pixels.
 pub(super) fn cleaning(cx: &Context<'_>, size: Size) -> Cleaning {
-    Cleaning {
-        min_area: (cx.get(&SPECKS) * size.area() as f32) as usize,
-        close_radius: (cx.get(&GAPS) * size.height as f32 / 2.0 + 0.5) as usize,
-        max_hole_area: (cx.get(&HOLES) * size.area() as f32) as usize,
-    }
+    Cleaning::new(
+        (cx.get(&SPECKS) * size.area() as f32) as usize,
+        (cx.get(&GAPS) * size.height as f32 / 2.0 + 0.5) as usize,
+        (cx.get(&HOLES) * size.area() as f32) as usize,
+    )
 }
 
 pub(super) fn paint(polygons: &[Figure], mask: &mut PlaneMut<'_>, value: u8) {

@@ -34,7 +34,7 @@ impl Reduce for Codebook {
         .values(&[TOLERANCE.spec(), ABSORB.spec()]);
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
-        Needs::output(inputs[0]).state(Model::bytes(bound(inputs[0])))
+        Needs::output(inputs[0]).state(Model::heap_bytes(bound(inputs[0])))
     }
 
     fn new(_: &Values, inputs: &[Shape]) -> Self {

@@ -49,7 +49,9 @@ impl Reduce for Foreground {
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
         let size = bound(inputs[0]);
-        Needs::output(inputs[0]).state(Background::bytes(size)).scratch(size.area() + Background::scratch_bytes(size))
+        Needs::output(inputs[0])
+            .state(Background::heap_bytes(size))
+            .scratch(size.area() + Background::scratch_bytes(size))
     }
 
     fn new(_: &Values, inputs: &[Shape]) -> Self {
@@ -82,11 +84,8 @@ impl Reduce for Foreground {
 }
 
 pub(super) fn settings<'a>(cx: &Context<'_>, size: Size) -> Settings<'a> {
-    Settings {
-        tolerance: cx.get(&TOLERANCE) as u8,
-        shadow: cx.get(&SHADOW),
-        absorb_after: Duration::from_secs_f32(cx.get(&ABSORB)),
-        cleaning: cleaning(cx, size),
-        ignore: None,
-    }
+    let mut settings = Settings::for_size(size);
+    (settings.tolerance, settings.shadow) = (cx.get(&TOLERANCE) as u8, cx.get(&SHADOW));
+    (settings.absorb_after, settings.cleaning) = (Duration::from_secs_f32(cx.get(&ABSORB)), cleaning(cx, size));
+    settings
 }

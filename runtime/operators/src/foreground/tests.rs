@@ -58,10 +58,8 @@ fn specks_are_dropped_and_a_full_list_keeps_the_largest() {
     }
     let mut bench = testing::map::<Blobs>(&[("capacity", 2.0.into()), ("min_area", 1.0.into())], &[SHAPE]);
     // Cleaning takes the corners off.
-    let expected = [
-        Blob { area: 60, bounds: [40, 2, 8, 8], centroid: Point::new(44.0, 6.0) },
-        Blob { area: 21, bounds: [20, 2, 5, 5], centroid: Point::new(22.5, 4.5) },
-    ];
+    let expected =
+        [Blob::new(60, [40, 2, 8, 8], Point::new(44.0, 6.0)), Blob::new(21, [20, 2, 5, 5], Point::new(22.5, 4.5))];
     assert_eq!(bench.map(&mask).unwrap()[..], expected);
     assert_eq!(bench.overflows, 1);
 }

@@ -41,11 +41,7 @@ impl Map for Edges {
 
     fn map(cx: &mut Context<'_>, frame: &Frame, output: &mut List<Segment>) -> Outcome {
         let unit = unit(frame.size());
-        let criteria = Criteria {
-            threshold: cx.get(&THRESHOLD),
-            min_length: cx.get(&MIN_LENGTH) * unit,
-            tolerance: cx.get(&TOLERANCE) * unit,
-        };
+        let criteria = Criteria::new(cx.get(&THRESHOLD), cx.get(&MIN_LENGTH) * unit, cx.get(&TOLERANCE) * unit);
         let mut left_out = 0;
         output.start(frame.size());
         edges::edges(simd(), frame.rgb(), criteria, cx.scratch(), &mut |segment| {

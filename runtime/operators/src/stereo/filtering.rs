@@ -25,7 +25,7 @@ impl Map for Cf {
     }
 
     fn map(cx: &mut Context<'_>, views: (&Frame, &Frame), output: &mut Disparity) -> Outcome {
-        let kernel = kernels::CostFilter { max_disparity: cx.get(&MAX_DISPARITY) };
+        let kernel = kernels::CostFilter::new(cx.get(&MAX_DISPARITY));
         matching::run(cx, views, output, |job| {
             kernel.compute(simd(), [job.left, job.right], job.disparity, job.valid, job.scratch);
         })
@@ -48,7 +48,7 @@ impl Map for Acf {
     }
 
     fn map(cx: &mut Context<'_>, views: (&Frame, &Frame), output: &mut Disparity) -> Outcome {
-        let kernel = kernels::AcceleratedCostFilter { max_disparity: cx.get(&MAX_DISPARITY) };
+        let kernel = kernels::AcceleratedCostFilter::new(cx.get(&MAX_DISPARITY));
         matching::run(cx, views, output, |job| {
             kernel.compute(simd(), [job.left, job.right], job.disparity, job.valid, job.scratch);
         })

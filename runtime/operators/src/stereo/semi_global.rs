@@ -26,7 +26,7 @@ impl Map for FastStereo {
 
     fn map(cx: &mut Context<'_>, views: Self::Input<'_>, output: &mut Disparity) -> Outcome {
         matching::run(cx, views, output, |Job { left, right, max_disparity, disparity, valid, scratch }| {
-            kernels::SemiGlobal { max_disparity }.compute(simd(), [left, right], disparity, valid, scratch);
+            kernels::SemiGlobal::new(max_disparity).compute(simd(), [left, right], disparity, valid, scratch);
         })
     }
 }

@@ -26,7 +26,7 @@ impl Map for ColourMerge {
     }
 
     fn map(cx: &mut Context<'_>, frame: &Frame, labels: &mut Labels) -> Outcome {
-        let kernel = kernels::ColourMerge { count: cx.get(&COUNT) };
+        let kernel = kernels::ColourMerge::new(cx.get(&COUNT));
         kernel.segment(simd(), frame.rgb(), labels.write(frame.size()), cx.scratch());
         Outcome::Ready
     }

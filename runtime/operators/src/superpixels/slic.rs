@@ -15,7 +15,7 @@ const WARM_START: Value<bool> =
     Value::flag("warm_start", true, "Starts from the previous frame; without it, each is divided as by `slic`");
 
 fn kernel(cx: &Context<'_>) -> kernels::Slic {
-    kernels::Slic { count: cx.get(&COUNT), compactness: cx.get(&COMPACTNESS) }
+    kernels::Slic::new(cx.get(&COUNT), cx.get(&COMPACTNESS))
 }
 
 /// Compact superpixels of about one size.

@@ -45,15 +45,26 @@ fields!(Segment: start, end);
 fields!(Spread: xx, xy, yy);
 fields!(Line: segment, confidence, count, length);
 fields!(Pair: lines);
-fields!(Blob: area, bounds, centroid; if lies_within);
 
-fn lies_within(blob: &Blob, picture: Size) -> bool {
-    let [left, top, width, height] = blob.bounds.map(u64::from);
-    (1..=width * height).contains(&blob.area.into())
-        && left + width <= picture.width as u64
-        && top + height <= picture.height as u64
-        && (0.0..=picture.width as f32).contains(&blob.centroid.x)
-        && (0.0..=picture.height as f32).contains(&blob.centroid.y)
+impl Field for Blob {
+    fn put(&self, bytes: &mut Vec<u8>) {
+        self.area.put(bytes);
+        self.bounds.put(bytes);
+        self.centroid.put(bytes);
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        Some(Self::new(Field::take(bytes)?, Field::take(bytes)?, Field::take(bytes)?))
+    }
+
+    fn suits(&self, picture: Size) -> bool {
+        let [left, top, width, height] = self.bounds.map(u64::from);
+        (1..=width * height).contains(&self.area.into())
+            && left + width <= picture.width as u64
+            && top + height <= picture.height as u64
+            && (0.0..=picture.width as f32).contains(&self.centroid.x)
+            && (0.0..=picture.height as f32).contains(&self.centroid.y)
+    }
 }
 
 /// Each polygon is its length and then its corners.

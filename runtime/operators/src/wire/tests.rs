@@ -104,7 +104,7 @@ fn segments() -> List<Segment> {
 
 #[test]
 fn the_layout_is_the_same_on_every_machine() {
-    let blobs = list([Blob { area: 3, bounds: [1, 2, 3, 4], centroid: Point::new(2.5, 4.0) }]);
+    let blobs = list([Blob::new(3, [1, 2, 3, 4], Point::new(2.5, 4.0))]);
     let words = [37, 26, 1, 3, 1, 2, 3, 4, 0x4020_0000, 0x4080_0000_u32];
     assert_eq!(encoded(&blobs), words.map(u32::to_le_bytes).as_flattened());
     assert_eq!(decoded::<List<Blob>>(&encoded(&blobs))[..], blobs[..]);
@@ -194,7 +194,7 @@ fn a_damaged_road_is_refused_or_harmless() {
     survives::<List<Pair>>(&encoded(&pairs), |pairs| rank(pairs, &sound));
     survives::<Regions>(&encoded(&regions), |regions| _ = overlay.map((&frame, Some(regions))));
 
-    let blobs = list((0..4).map(|x| Blob { area: 30, bounds: [8 * x, 9, 6, 8], centroid: Point::new(9.0, 12.0) }));
+    let blobs = list((0..4).map(|x| Blob::new(30, [8 * x, 9, 6, 8], Point::new(9.0, 12.0))));
     let (mask, mut window) = (decoded::<Mask>(&picture(&[], 1, |_| 255)), reduce::<ActivityWindow>(&[], &[SHAPE; 3]));
     survives::<List<Blob>>(&encoded(&blobs), |blobs| _ = window.reduce((blobs, &mask, &frame)));
 }
