@@ -1,7 +1,8 @@
 //! Joining a pipeline to a broker.
 //!
-//! A [`Connector`] moves bytes. For that it gets two sinks, [`Publish`] and [`Json`], and two sources, [`Subscribe`]
-//! and [`Collect`], with their codecs, spool, back-off, ordering and acknowledgements. This one sends UDP datagrams:
+//! A [`Connector`] moves bytes. For that it gets two sinks, [`BrokerPublish`] and [`BrokerJson`], and two sources,
+//! [`BrokerSubscribe`] and [`BrokerCollect`], with their codecs, spool, back-off, ordering and acknowledgements. This
+//! one sends UDP datagrams:
 //!
 //! ```
 //! use std::{net::UdpSocket, time::Duration};
@@ -46,14 +47,15 @@
 //! }
 //!
 //! // A config can now `use` udp_json, of counts or of tallies, and udp_collect.
-//! pub type UdpCounts = Json<Udp, u64>;
-//! pub type UdpTallies = Json<Udp, Tally>;
-//! pub type UdpCollect = Collect<Udp>;
+//! pub type UdpCounts = BrokerJson<Udp, u64>;
+//! pub type UdpTallies = BrokerJson<Udp, Tally>;
+//! pub type UdpCollect = BrokerCollect<Udp>;
 //! lenslet::export!(sink UdpCounts, sink UdpTallies, source UdpCollect);
 //! # fn main() {}
 //! ```
 
 pub use lenslet_connector::{Connector, Delivery, Role};
-pub use lenslet_core::ValueSpec;
 
-pub use crate::brokers::{Collect, Json, Publish, Subscribe};
+#[doc(no_inline)]
+pub use crate::ValueSpec;
+pub use crate::brokers::{BrokerCollect, BrokerJson, BrokerPublish, BrokerSubscribe};

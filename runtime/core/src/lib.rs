@@ -3,6 +3,7 @@
 //! It knows neither images nor an operating system. Internal to Lenslet: use what the `lenslet` crate re-exports.
 
 #![no_std]
+#![deny(unsafe_code)]
 
 extern crate alloc;
 #[cfg(test)]
@@ -14,6 +15,7 @@ mod graph;
 mod operator;
 mod payload;
 mod stats;
+#[allow(unsafe_code)]
 mod sync;
 mod tuple;
 mod value;

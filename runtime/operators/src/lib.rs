@@ -3,6 +3,7 @@
 //! It knows no operating system. Internal to Lenslet: use what the `lenslet` crate re-exports.
 
 #![no_std]
+#![forbid(unsafe_code)]
 
 extern crate alloc;
 #[cfg(test)]

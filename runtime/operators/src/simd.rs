@@ -7,7 +7,7 @@ use lenslet_kernels::Simd;
 /// How many of the CPU's levels may be used.
 static LEVELS: AtomicUsize = AtomicUsize::new(usize::MAX);
 
-/// The level that operators pass to kernels: the CPU's best, unless it was capped.
+/// The vector level for an operator to pass to kernels: the CPU's best, unless `LENSLET_SIMD` caps it.
 pub fn simd() -> Simd {
     Simd::available().take(LEVELS.load(Ordering::Relaxed)).last().unwrap_or(Simd::SCALAR)
 }

@@ -4,11 +4,13 @@ mod home_assistant;
 mod sinks;
 mod sources;
 
+use lenslet_amqp::Amqp;
 use lenslet_core::Error;
 
 pub use self::{
-    sinks::{Json, Publish},
-    sources::{Collect, Subscribe},
+    home_assistant::{HomeAssistant, MqttSnapshot},
+    sinks::{BrokerJson, BrokerPublish},
+    sources::{BrokerCollect, BrokerSubscribe, Collected},
 };
 use crate::firmware::remote;
 
@@ -25,32 +27,21 @@ impl lenslet_mqtt::Remote for Firmware {
     }
 }
 
-pub(crate) mod operators {
-    use lenslet_amqp::Amqp;
+type Mqtt = lenslet_mqtt::Mqtt<Firmware>;
 
-    pub use super::home_assistant::{HomeAssistant, MqttSnapshot};
-    use super::{Collect, Json, Publish, Subscribe};
-
-    type Mqtt = lenslet_mqtt::Mqtt<super::Firmware>;
-
-    /// Sends a stream to a queue. Like every AMQP function, it needs this crate's feature `amqp`.
-    pub type AmqpPublish<T> = Publish<Amqp, T>;
-    /// Sends results to a queue as JSON.
-    pub type AmqpJson<T> = Json<Amqp, T>;
-    /// Takes its share of a queue.
-    pub type AmqpSubscribe<T> = Subscribe<Amqp, T>;
-    /// Takes results from a queue, in order and once each.
-    pub type AmqpCollect = Collect<Amqp>;
-    /// Sends a stream to a topic. Like every MQTT function, it needs this crate's feature `mqtt`.
-    pub type MqttPublish<T> = Publish<Mqtt, T>;
-    /// Sends results to a topic as JSON.
-    pub type MqttJson<T> = Json<Mqtt, T>;
-    /// Takes a stream from a topic.
-    pub type MqttSubscribe<T> = Subscribe<Mqtt, T>;
-    /// Takes results from topics, in order and once each.
-    pub type MqttCollect = Collect<Mqtt>;
-}
-
-pub(crate) mod payload {
-    pub use super::sources::Collected;
-}
+/// Sends a stream to a queue. Like every AMQP function, it needs this crate's feature `amqp`.
+pub type AmqpPublish<T> = BrokerPublish<Amqp, T>;
+/// Sends results to a queue as JSON.
+pub type AmqpJson<T> = BrokerJson<Amqp, T>;
+/// Takes its share of a queue.
+pub type AmqpSubscribe<T> = BrokerSubscribe<Amqp, T>;
+/// Takes results from a queue, in order and once each.
+pub type AmqpCollect = BrokerCollect<Amqp>;
+/// Sends a stream to a topic. Like every MQTT function, it needs this crate's feature `mqtt`.
+pub type MqttPublish<T> = BrokerPublish<Mqtt, T>;
+/// Sends results to a topic as JSON.
+pub type MqttJson<T> = BrokerJson<Mqtt, T>;
+/// Takes a stream from a topic.
+pub type MqttSubscribe<T> = BrokerSubscribe<Mqtt, T>;
+/// Takes results from topics, in order and once each.
+pub type MqttCollect = BrokerCollect<Mqtt>;

@@ -17,7 +17,7 @@ use crate::link::{Codec, JPEG, bound, describe, quality};
 ///
 /// In a worker, a result keeps its frame's camera, run and number, and the frame is acknowledged once the broker has
 /// confirmed the result.
-pub struct Publish<C, T> {
+pub struct BrokerPublish<C, T> {
     sender: Sender,
     codec: Codec,
     /// If its frames go as JPEG.
@@ -31,12 +31,12 @@ fn waiting_bytes(tuple_bytes: usize) -> usize {
     tuple_bytes.saturating_mul(4).clamp(256 << 10, 32 << 20)
 }
 
-impl<C: Connector, T: Wire> Publish<C, T> {
+impl<C: Connector, T: Wire> BrokerPublish<C, T> {
     const DECLARATION: &'static Declaration =
         &Declaration::new([C::NAME, "_publish"], [C::VALUES, &[CAMERA.spec(), JPEG.spec()]]);
 }
 
-impl<C: Connector, T: Wire> Sink for Publish<C, T> {
+impl<C: Connector, T: Wire> Sink for BrokerPublish<C, T> {
     type Input<'a> = Option<&'a T>;
     const ABOUT: About = Self::DECLARATION.about("Sends a stream to a broker, for other firmware to read");
 
@@ -72,21 +72,21 @@ impl<C: Connector, T: Wire> Sink for Publish<C, T> {
 
 /// Sends results of `T` through the connector `C` as JSON. Under `--state` they wait on disk until they are confirmed.
 ///
-/// In a worker it behaves as [`Publish`] does.
-pub struct Json<C, T> {
+/// In a worker it behaves as [`BrokerPublish`] does.
+pub struct BrokerJson<C, T> {
     sender: Sender,
     text: Vec<u8>,
     types: PhantomData<fn(C, &T)>,
 }
 
-impl<C: Connector, T> Json<C, T> {
+impl<C: Connector, T> BrokerJson<C, T> {
     const DECLARATION: &'static Declaration = &Declaration::new(
         [C::NAME, "_json"],
         [C::VALUES, &[CAMERA.spec(), ONLY.spec(), QUOTA.spec(), KEEP_FREE.spec()]],
     );
 }
 
-impl<C: Connector, T: Payload + Serialize> Sink for Json<C, T> {
+impl<C: Connector, T: Payload + Serialize> Sink for BrokerJson<C, T> {
     type Input<'a> = Option<&'a T>;
     const ABOUT: About = Self::DECLARATION.about("Sends results to a broker as JSON, and spools them while it is away");
 

@@ -20,15 +20,15 @@ use crate::link::{
 /// Of the results that a collector holds back.
 const WINDOW_BYTES: usize = 8 << 20;
 
-/// Reads what [`Publish`](super::Publish) sent through the connector `C`, or bare JPEG files.
-pub struct Subscribe<C, T> {
+/// Reads what [`BrokerPublish`](super::BrokerPublish) sent through the connector `C`, or bare JPEG files.
+pub struct BrokerSubscribe<C, T> {
     receiver: Receiver,
     codec: Codec,
     shape: Shape,
     types: PhantomData<fn(C) -> T>,
 }
 
-impl<C: Connector, T> Subscribe<C, T> {
+impl<C: Connector, T> BrokerSubscribe<C, T> {
     const DECLARATION: &'static Declaration = &Declaration::new(
         [C::NAME, "_subscribe"],
         [
@@ -48,7 +48,7 @@ impl<C: Connector, T> Subscribe<C, T> {
     );
 }
 
-impl<C: Connector, T: Wire> Source for Subscribe<C, T> {
+impl<C: Connector, T: Wire> Source for BrokerSubscribe<C, T> {
     type Output = T;
     const ABOUT: About = Self::DECLARATION.about("Takes a stream that other firmware sends to a broker");
 
@@ -142,17 +142,17 @@ impl Serialize for Collected {
     }
 }
 
-/// Reads what [`Json`](super::Json) sent through the connector `C`: each camera's results in order, and none twice.
-pub struct Collect<C>(Receiver, PhantomData<fn(C)>);
+/// Reads what [`BrokerJson`](super::BrokerJson) sent through the connector `C`: each camera's results in order, and none twice.
+pub struct BrokerCollect<C>(Receiver, PhantomData<fn(C)>);
 
-impl<C: Connector> Collect<C> {
+impl<C: Connector> BrokerCollect<C> {
     const DECLARATION: &'static Declaration = &Declaration::new(
         [C::NAME, "_collect"],
         [C::SOURCE_VALUES, &[WINDOW.spec(), PATIENCE.spec(), CONFIRMED_BY.spec(), IDLE.spec()]],
     );
 }
 
-impl<C: Connector> Source for Collect<C> {
+impl<C: Connector> Source for BrokerCollect<C> {
     type Output = Collected;
     const ABOUT: About = Self::DECLARATION.about("Takes results in JSON from a broker, in order and once each");
 

@@ -1,14 +1,16 @@
-//! The functions for faces. Those here read files; the rest are in `lenslet-operators`.
+//! The functions for faces that read files. The rest are in `lenslet-operators`.
 
 mod detect;
 mod recognise;
 
-pub(crate) mod operators {
-    pub use lenslet_operators::{draw::DrawFaces, faces::BlurFaces};
+use std::path::Path;
 
-    pub use super::{detect::DetectFaces, recognise::RecogniseFaces};
-}
+use lenslet_core::Error;
+use lenslet_kernels::faces::Cascade;
 
-pub(crate) mod payload {
-    pub use lenslet_operators::faces::{Face, Identity, PersonName};
+pub use self::{detect::DetectFaces, recognise::RecogniseFaces};
+
+/// Reads one of OpenCV's Haar cascades, for [`kernels::faces`](crate::kernels::faces).
+pub fn read_cascade(path: impl AsRef<Path>) -> Result<Cascade, Error> {
+    lenslet_media::faces::read_cascade(path.as_ref())
 }

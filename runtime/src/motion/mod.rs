@@ -1,20 +1,8 @@
-//! The functions for motion events and clips.
+//! Motion events, which need the calendar.
 
 use lenslet_core::{About, Context, Error, Needs, Outcome, Reduce, Setup, Shape, Values};
 use lenslet_media::clips::Calendar;
 use lenslet_operators::motion::{Changes, Motion, MotionEvent};
-
-pub(crate) mod operators {
-    pub use lenslet_media::clips::Clips;
-    pub use lenslet_operators::motion::{DetectMotion, DrawMotion};
-    pub use lenslet_webhook::Webhook;
-
-    pub use super::MotionEvents;
-}
-
-pub(crate) mod payload {
-    pub use lenslet_operators::motion::{Motion, MotionEvent};
-}
 
 /// Gives a start and an end for each event in a zone, with the date where that is known.
 pub struct MotionEvents {

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use lenslet_core::{Error, Run};
 
 pub use during::During;
-pub use source::{Rasters, RastersF32, RastersU8, RastersU16};
+pub use source::{RastersF32, RastersU8, RastersU16};
 
 /// The time since 1970 began of a date with its offset from UTC.
 fn date(text: &str) -> Option<Duration> {

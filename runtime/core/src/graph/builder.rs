@@ -157,6 +157,7 @@ impl Graph {
     }
 }
 
+#[doc(hidden)]
 impl TryFrom<Graph> for Blueprint {
     type Error = Error;
 

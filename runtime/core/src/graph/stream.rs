@@ -83,7 +83,7 @@ impl<T> Clone for Stream<T> {
 
 impl<T> Copy for Stream<T> {}
 
-/// The inputs of an operator: one [`Stream`], or a tuple of up to six.
+/// The inputs of an operator: one [`Stream`], or a tuple of up to six. It is not for other types to implement.
 pub trait Streams {
     /// Their types, as a tuple.
     type Payloads;

@@ -10,19 +10,19 @@ pub struct About {
     pub name: &'static str,
     /// One line for the reference.
     pub help: &'static str,
-    /// The names of its inputs, in order. A lone input needs none.
+    #[doc(hidden)]
     pub ports: &'static [&'static str],
-    /// What a user can set.
+    #[doc(hidden)]
     pub values: &'static [ValueSpec],
-    /// See [`About::blocks`].
+    #[doc(hidden)]
     pub blocks: bool,
-    /// See [`About::only_draws`].
+    #[doc(hidden)]
     pub only_draws: bool,
-    /// See [`About::renumbers`].
+    #[doc(hidden)]
     pub renumbers: bool,
-    /// See [`About::commands`].
+    #[doc(hidden)]
     pub commands: bool,
-    /// See [`About::check`].
+    #[doc(hidden)]
     pub check: fn(&Values) -> Result<(), Error>,
 }
 
@@ -42,7 +42,7 @@ impl About {
         }
     }
 
-    /// Names its inputs.
+    /// Names its inputs, in order. A lone input needs no name.
     #[must_use]
     pub const fn ports(self, ports: &'static [&'static str]) -> Self {
         Self { ports, ..self }

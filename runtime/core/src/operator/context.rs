@@ -17,25 +17,6 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    /// A context for calling a function by hand, as its tests do.
-    #[inline]
-    pub fn new(header: Header, values: &'a Values, scratch: &'a mut [u8]) -> Self {
-        let commands = heapless::Vec::new();
-        Self { header, values, scratch, overflows: 0, round: 0, busy_us: None, knobs: &[], commands }
-    }
-
-    /// Gives it knobs, for a call by hand.
-    #[must_use]
-    pub fn with_knobs(self, knobs: &'a [Knob]) -> Self {
-        Self { knobs, ..self }
-    }
-
-    /// Sets [`Context::busy`], for a call by hand.
-    #[must_use]
-    pub fn with_busy(self, busy: Duration) -> Self {
-        Self { busy_us: Some(busy.as_micros().try_into().unwrap_or(u32::MAX)), ..self }
-    }
-
     #[inline]
     pub(crate) fn describe(&mut self, mark: &Mark, knobs: &'a [Knob], lockstep: bool) {
         (self.round, self.knobs) = (mark.round, knobs);
@@ -62,11 +43,6 @@ impl<'a> Context<'a> {
         self.overflows += items;
     }
 
-    /// The sum of [`Context::overflowed`] in this call.
-    pub fn overflows(&self) -> usize {
-        self.overflows
-    }
-
     /// How often the tuple has come back round a loop through an Add.
     pub fn round(&self) -> usize {
         self.round.into()
@@ -90,6 +66,33 @@ impl<'a> Context<'a> {
             self.commands.retain(|&(other, _)| other != index);
             self.overflows += usize::from(self.commands.push((index, knob.fit(value))).is_err());
         }
+    }
+}
+
+/// For tests, which call a function by hand and then look at what it did.
+impl<'a> Context<'a> {
+    /// The context of one call. `scratch` must have the `scratch_bytes` that the function asks for.
+    #[inline]
+    pub fn new(header: Header, values: &'a Values, scratch: &'a mut [u8]) -> Self {
+        let commands = heapless::Vec::new();
+        Self { header, values, scratch, overflows: 0, round: 0, busy_us: None, knobs: &[], commands }
+    }
+
+    /// Sets [`Context::knobs`].
+    #[must_use]
+    pub fn with_knobs(self, knobs: &'a [Knob]) -> Self {
+        Self { knobs, ..self }
+    }
+
+    /// Sets [`Context::busy`].
+    #[must_use]
+    pub fn with_busy(self, busy: Duration) -> Self {
+        Self { busy_us: Some(busy.as_micros().try_into().unwrap_or(u32::MAX)), ..self }
+    }
+
+    /// The sum of [`Context::overflowed`] in this call.
+    pub fn overflows(&self) -> usize {
+        self.overflows
     }
 
     /// What this call moved the knob at `index` to.

@@ -1,8 +1,4 @@
 //! The types that a function can name as its `Input`.
-//!
-//! `&T` is a port that must have a payload: without one the function is not called and gives no result.
-//! `Option<&T>` is a port that may have none, such as a latest edge before its first value. `Held<T>` is a payload
-//! that the function can keep. A tuple of those is several ports.
 
 use alloc::sync::Arc;
 use core::{marker::PhantomData, ops::Deref};
@@ -34,7 +30,11 @@ impl<T> Clone for Held<T> {
     }
 }
 
-/// One port: `&T`, `Option<&T>` or [`Held<T>`].
+/// One port. No other types than these can be one:
+///
+/// - `&T` must have a payload: without one the function is not called, and gives no result.
+/// - `Option<&T>` may have none, as a latest edge has before its first value.
+/// - [`Held<T>`] is a payload that the function can keep.
 pub trait Input<'a>: Sized {
     /// The type of the stream that it reads.
     type Payload: Payload;
@@ -75,7 +75,7 @@ impl<'a, T: Payload> Input<'a> for Held<T> {
     }
 }
 
-/// All of a function's ports: one [`Input`], or a tuple of up to six.
+/// All of a function's ports: one [`Input`], or a tuple of up to six. It is not for other types to implement.
 pub trait Inputs<'a>: Sized {
     /// The types of the streams that it reads, as a tuple.
     type Payloads;

@@ -23,6 +23,11 @@ pub struct Knob {
 }
 
 impl Knob {
+    /// One that takes any number in `range` and stands at `start`, for a test.
+    pub fn new(name: &str, range: [f32; 2], start: f32) -> Self {
+        Self { name: name.into(), range, is_whole: false, is_choice: false, start, value: start }
+    }
+
     /// The nearest that it takes.
     pub(crate) fn fit(&self, value: f32) -> f32 {
         (if self.is_whole { libm::roundf(value) } else { value }).clamp(self.range[0], self.range[1])

@@ -14,12 +14,15 @@ pub struct Run {
     /// The folder for what the firmware learns and keeps.
     pub state: Option<String>,
     /// The date and time at which recordings begin, as the user wrote it. Only operators that label with it parse it.
+    #[doc(hidden)]
     pub start: Option<String>,
     /// Each source ends after this many tuples.
+    #[doc(hidden)]
     pub frames: Option<u64>,
     /// Recordings play this many more times after the first.
     pub replays: u32,
     /// Recordings are paced like cameras.
+    #[doc(hidden)]
     pub realtime: bool,
     /// One thread runs the whole graph, in a fixed order.
     pub lockstep: bool,

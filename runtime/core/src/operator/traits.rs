@@ -1,6 +1,4 @@
-//! The kinds of function. Unless its [`About`] says that it blocks, a function neither blocks nor allocates.
-//!
-//! `output` is a slot of a pool, and still holds some earlier result: overwrite all of it.
+//! The kinds of function.
 
 use core::time::Duration;
 
@@ -20,6 +18,9 @@ pub enum Outcome {
 }
 
 /// A function with no memory of earlier tuples.
+///
+/// Unless its [`About`] says that it blocks, a function of any kind neither blocks nor allocates while it runs. Its
+/// `output` is a slot of a pool, and still holds some earlier result: overwrite all of it.
 pub trait Map: 'static {
     /// `&'a T`, `Option<&'a T>`, [`Held<T>`](crate::Held), or a tuple of those.
     type Input<'a>: Inputs<'a>;

@@ -9,20 +9,28 @@ use super::figure::{Figure, Figures, Points};
 const MAX_NUMBERS: usize = 8;
 
 /// A setting of any type, as a config or a flag gives it.
+///
+/// A `bool`, a number, an array of up to eight numbers and a `&str` each convert into one.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Setting {
     /// `true` or `false`.
+    #[doc(hidden)]
     Flag(bool),
     /// A number, whole or not: `30` and `30.0` are the same.
+    #[doc(hidden)]
     Number(f64),
     /// A short list of numbers.
+    #[doc(hidden)]
     Numbers(Numbers),
     /// Text, a path, or one of a value's choices.
+    #[doc(hidden)]
     Text(String),
     /// Positions.
+    #[doc(hidden)]
     Points(Points),
     /// Named lines or polygons.
+    #[doc(hidden)]
     Figures(Figures),
 }
 
@@ -40,6 +48,7 @@ impl core::ops::Deref for Numbers {
 
 impl Setting {
     /// A list, or `None` if it is longer than any value's.
+    #[doc(hidden)]
     pub fn numbers(numbers: &[f64]) -> Option<Self> {
         heapless::Vec::from_slice(numbers).ok().map(|numbers| Self::Numbers(Numbers(numbers)))
     }

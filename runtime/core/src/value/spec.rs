@@ -46,7 +46,7 @@ pub enum Domain {
     Figures([usize; 2]),
 }
 
-/// A value's declaration, without its Rust type.
+/// A value's declaration without its Rust type, from [`Value::spec`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ValueSpec {
@@ -55,15 +55,20 @@ pub struct ValueSpec {
     /// One line for the reference.
     pub help: &'static str,
     /// What its numbers measure, or nothing.
+    #[doc(hidden)]
     pub unit: &'static str,
     /// Its type and default.
+    #[doc(hidden)]
     pub domain: Domain,
     /// The least and the greatest of its numbers.
+    #[doc(hidden)]
     pub range: [f64; 2],
     /// When it can last be changed.
+    #[doc(hidden)]
     pub binding: Binding,
 }
 
+#[doc(hidden)]
 impl ValueSpec {
     /// Its setting where the user gives none.
     pub fn default_setting(&self) -> Setting {
@@ -83,6 +88,8 @@ impl ValueSpec {
 }
 
 /// A value of an operator, declared as a constant and read with [`Context::get`](crate::Context::get).
+///
+/// It reads as a `T`, except that a `String` is lent as a `&str`, and a `Vec` as a slice.
 ///
 /// Numbers, flags, geometry and choices are live, text and paths are fixed at start, and sizes at build.
 ///

@@ -8,10 +8,13 @@ use crate::{About, Binding, Domain, MAX_FIGURES, Setting, Value, ValueSpec};
 
 /// Why a setting was refused.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ValueError {
     /// What is wrong.
+    #[doc(hidden)]
     pub cause: String,
     /// What would be right.
+    #[doc(hidden)]
     pub remedy: String,
 }
 
@@ -20,6 +23,8 @@ impl fmt::Display for ValueError {
         write!(formatter, "{}; {}", self.cause, self.remedy)
     }
 }
+
+impl core::error::Error for ValueError {}
 
 /// The settings of a function's values. Each is always of the right type and within its range.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -143,6 +148,7 @@ impl Values {
     }
 }
 
+#[doc(hidden)]
 impl ValueSpec {
     /// What it takes, in words: "a whole number from 25 to 150".
     pub fn expectation(&self) -> String {

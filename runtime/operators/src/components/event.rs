@@ -13,7 +13,6 @@ use crate::wire::{self, Field, Wire, fields};
 
 /// A component of space and time. Positions are fractions of the frame.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct SpaceTimeEvent {
     /// The number of its first frame.
     pub start: u64,
@@ -28,9 +27,8 @@ pub struct SpaceTimeEvent {
     pub centroid: [Option<f32>; 2],
     /// Whether it was still going on when it was closed.
     pub cut: bool,
-    /// Where it was over time.
     #[serde(serialize_with = "as_list")]
-    pub track: heapless::Vec<Sighting, TRACK_POINTS>,
+    track: heapless::Vec<Sighting, TRACK_POINTS>,
 }
 
 /// An event during one or more frames.
@@ -50,6 +48,11 @@ fn as_list<S: Serializer>(track: &[Sighting], serializer: S) -> Result<S::Ok, S:
 }
 
 impl SpaceTimeEvent {
+    /// Where it was over time.
+    pub fn track(&self) -> &[Sighting] {
+        &self.track
+    }
+
     pub(super) fn write(&mut self, event: Event<'_>, picture: Size) {
         // The kernel's axes are y, then x.
         let fractions = |y: f64, x: f64| [(x / picture.width as f64) as f32, (y / picture.height as f64) as f32];

@@ -69,6 +69,7 @@ impl Identity {
 
 impl PersonName {
     /// `text` as a name, or why it cannot be one.
+    #[doc(hidden)]
     pub fn new(text: &str) -> Result<Self, &'static str> {
         let mut bytes = [0; 64];
         if !(1..=bytes.len()).contains(&text.len()) || text.contains(char::is_control) {

@@ -7,6 +7,7 @@ use crate::payload::Item;
 
 /// The mean of many segments that were seen along one straight line.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Line {
     /// The stretch of the line on which its segments lie, in pixels.
     pub segment: Segment,

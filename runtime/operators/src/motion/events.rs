@@ -46,7 +46,7 @@ impl MotionEvent {
     }
 
     /// Left, top, width and height, in fractions of the frame: around what moves or, for an end, all that moved.
-    pub fn area(&self) -> [f32; 4] {
+    pub fn bounds(&self) -> [f32; 4] {
         self.area
     }
 

@@ -79,7 +79,7 @@ fn an_event_starts_after_its_least_duration_and_ends_after_stillness() {
         [&record["event"], &record["first_frame"], &record["seconds"]],
         [&json!("end"), &json!(61), &json!(2.8)]
     );
-    assert!((start.area()[0] - 0.125).abs() < 0.03 && start.area()[3] < 0.25 && end.area()[3] > 0.7, "{found:?}");
+    assert!((start.bounds()[0] - 0.125).abs() < 0.03 && start.bounds()[3] < 0.25 && end.bounds()[3] > 0.7, "{found:?}");
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub use window::Window;
 use lenslet_core::Shape;
 use lenslet_kernels::Size;
 
-/// The largest picture of a stream.
+/// The largest picture of a stream of this `shape`, which is what kernels size their memory for.
 pub fn bound(shape: Shape) -> Size {
     Size::new(shape.width, shape.height)
 }

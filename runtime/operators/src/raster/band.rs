@@ -9,8 +9,8 @@ use lenslet_kernels::{Plane, Size, raster::Sample};
 use super::Reference;
 use crate::{payload::bound, snapshot::Pictured};
 
-/// The type of a [`Band`]'s samples: `u8`, `u16` or `f32`.
-pub trait Level: Sample {
+/// The type of a [`Band`]'s samples: `u8`, `u16` or `f32`, and no other.
+pub trait Level: Copy + Default + PartialOrd + Into<f32> + Sample {
     /// The name of its band, of the source that reads one, and of the map that converts to one.
     #[doc(hidden)]
     const NAMES: [&'static str; 3];

@@ -19,7 +19,7 @@ pub struct Pair {
 
 impl Pair {
     /// Where the lines meet, in pixels, unless they are parallel.
-    pub fn vanishing_point(&self) -> Option<Point> {
+    pub(crate) fn vanishing_point(&self) -> Option<Point> {
         let meeting = equation(self.lines[0].segment).cross(&equation(self.lines[1].segment));
         let point = Point::new(meeting.x / meeting.z, meeting.y / meeting.z);
         (point.x.is_finite() && point.y.is_finite()).then_some(point)

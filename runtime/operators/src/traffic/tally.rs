@@ -113,6 +113,8 @@ impl Event {
 }
 
 /// What a counter made of one frame: the vehicles that crossed its lines, and any events.
+///
+/// It is read through `Serialize`, as `crossings` and `events`.
 #[derive(Clone, Debug)]
 pub struct Tally {
     /// The time up to this frame in which no vehicle could have passed unseen. Zero after a gap.

@@ -8,6 +8,7 @@ const PLACE: f32 = 0.65;
 
 /// How a [`Track`]'s box was come by in this frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Sight {
     /// It was seen whole, and alone.
     Clear,

@@ -123,6 +123,7 @@ impl<T: Field, const N: usize> Field for [T; N] {
     }
 }
 
+#[doc(hidden)]
 impl<T: Field, const N: usize> Field for heapless::Vec<T, N> {
     fn put(&self, bytes: &mut Vec<u8>) {
         self.len().put(bytes);

@@ -22,8 +22,10 @@ use crate::payload::bound;
 /// [`Payload::NAME`] when its encoding changes.
 pub trait Wire: Payload {
     /// Whether a subscriber may ask for a region of it. If so, it has [`Wire::extent`] and [`Wire::cut`].
+    #[doc(hidden)]
     const CUTS: bool = false;
     /// Whether that region may be in degrees. If so, it has [`Wire::locate`].
+    #[doc(hidden)]
     const LOCATES: bool = false;
 
     /// Appends it to `bytes`.
@@ -34,16 +36,19 @@ pub trait Wire: Payload {
     fn decode(&mut self, bytes: &[u8], shape: Shape) -> Result<(), Error>;
 
     /// Its real width and height, if it is a picture.
+    #[doc(hidden)]
     fn extent(&self) -> Size {
         Size::default()
     }
 
     /// The x, y, width and height of what it shows between west, south, east and north, if it shows any of that.
+    #[doc(hidden)]
     fn locate(&self, _degrees: [f64; 4]) -> Option<[usize; 4]> {
         None
     }
 
     /// Makes `into` the part at this x, y, width and height, which is not empty and lies within its extent.
+    #[doc(hidden)]
     fn cut(&self, _area: [usize; 4], _into: &mut Self) {}
 }
 
