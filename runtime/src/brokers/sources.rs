@@ -142,7 +142,8 @@ impl Serialize for Collected {
     }
 }
 
-/// Reads what [`BrokerJson`](super::BrokerJson) sent through the connector `C`: each camera's results in order, and none twice.
+/// Reads what [`BrokerJson`](super::BrokerJson) sent through the connector `C`: each camera's results in order, and
+/// none twice.
 pub struct BrokerCollect<C>(Receiver, PhantomData<fn(C)>);
 
 impl<C: Connector> BrokerCollect<C> {
