@@ -25,7 +25,7 @@ const PICTURES: &str = "camera: use = 'camera', size = [1920, 1080], max_size = 
 fn stats(passes: &[(&str, u64, f64)]) -> Value {
     let operator = |name, function, kind, count, mean| json!({ "name": name, "function": function, "kind": kind, "count": count, "compute_us": { "mean": mean } });
     let mut operators =
-        vec![operator("counter", "counter", "source", 100, 0.0), operator("end", "ground", "sink", 100, 0.0)];
+        vec![operator("counter", "sequence", "source", 100, 0.0), operator("end", "ground", "sink", 100, 0.0)];
     operators.extend(passes.iter().map(|&(name, count, mean)| operator(name, "pass", "map", count, mean)));
     json!({ "operators": operators })
 }

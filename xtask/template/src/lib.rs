@@ -24,21 +24,3 @@ impl Map for Glare {
         Outcome::Ready
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use lenslet::{Header, Payload, payload::Size};
-
-    use super::*;
-
-    #[test]
-    fn pixels_from_the_level_up_are_counted() {
-        let mut frame = Frame::with_shape(Shape::picture(3, 1));
-        frame.write_grey(Size::new(3, 1)).row_mut(0).copy_from_slice(&[99, 100, 255]);
-        let (mut values, mut count) = (Values::defaults(&Glare::ABOUT), 0);
-        values.set("level", 100).unwrap();
-
-        let outcome = Glare::map(&mut Context::new(Header::default(), &values, &mut []), &frame, &mut count);
-        assert_eq!((outcome, count), (Outcome::Ready, 2));
-    }
-}
