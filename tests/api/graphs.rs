@@ -20,8 +20,11 @@ pin! {
     Graph::reduce::<SlidingWindow<u64>> => fn(&'a mut Graph, &str, Stream<u64>) -> Counts<'a, Window<u64>>;
     Graph::filter::<RateLimit<u64>> => fn(&'a mut Graph, &str, Stream<u64>) -> Counts<'a>;
     Graph::sink::<JsonLines<u64>> => fn(&'a mut Graph, &str, Stream<u64>) -> Counts<'a, ()>;
-    [Graph::scatter, Graph::delay, Graph::copy] => [fn(&'a mut Graph, &str, Stream<u64>) -> Counts<'a>; 3];
-    [Graph::merge, Graph::add] => [fn(&'a mut Graph, &str, &[Stream<u64>]) -> Counts<'a>; 2];
+    Graph::scatter => fn(&'a mut Graph, &str, Stream<u64>) -> Counts<'a>;
+    Graph::delay => fn(&'a mut Graph, &str, Stream<u64>) -> Counts<'a>;
+    Graph::copy => fn(&'a mut Graph, &str, Stream<u64>) -> Counts<'a>;
+    Graph::merge => fn(&'a mut Graph, &str, &[Stream<u64>]) -> Counts<'a>;
+    Graph::add => fn(&'a mut Graph, &str, &[Stream<u64>]) -> Counts<'a>;
     Graph::ground => fn(&'a mut Graph, &str, Stream<u64>) -> Counts<'a, ()>;
     Graph::later => fn(&Graph, &'static str) -> Stream<u64>;
 

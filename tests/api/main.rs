@@ -9,8 +9,8 @@
 macro_rules! pin {
     ($($item:expr => $type:ty;)+) => {
         const _: () = {
-            #[allow(clippy::extra_unused_lifetimes)]
-            fn _items<'a>() {
+            #[allow(dead_code, clippy::extra_unused_lifetimes)]
+            fn items<'a>() {
                 $(let _: $type = $item;)+
             }
         };

@@ -1,5 +1,8 @@
 //! Each built-in function's type, kind, ports and name.
 
+// Every kind is checked with the same three parameters, though sources have no input and sinks no output.
+#![allow(clippy::extra_unused_type_parameters)]
+
 use std::collections::BTreeSet;
 
 use crate::everything::*;

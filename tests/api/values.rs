@@ -44,7 +44,7 @@ pin! {
     [Binding::Build, Binding::Start, Binding::Live] => [Binding; 3];
 
     Values::defaults => fn(&About) -> Values;
-    Values::get => for<'b> fn(&'b Values, &Value<String>) -> &'b str;
+    |values, value| values.get(value) => fn(&'a Values, &Value<String>) -> &'a str;
     Values::max => fn(&Values, &Value<usize>) -> usize;
     Values::set => fn(&mut Values, &str, Setting) -> Result<(), ValueError>;
     Setting::points => fn(&[[f32; 2]]) -> Setting;

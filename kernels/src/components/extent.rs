@@ -32,6 +32,7 @@ impl Span {
 
 /// Where a component of a volume lies, and how large it is. Cell `i` of an axis reaches from `i` to `i + 1`.
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Extent<'a> {
     cells: u64,
     spans: &'a [Span],

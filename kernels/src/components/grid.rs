@@ -4,10 +4,12 @@ use super::row::Reach;
 use crate::Size;
 
 /// The most axes that a volume may have.
+#[doc(hidden)]
 pub const MAX_AXES: usize = 32;
 
 /// One axis of a volume. In a list of them, the last is the one whose cells are next to each other in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Axis {
     /// The number of cells along it.
     pub length: usize,

@@ -9,6 +9,7 @@ use super::{
 
 /// The neighbours of a cell, among the 3×…×3 cells around it. Being neighbours is mutual.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Stencil {
     axes: usize,
     /// Whether a cell touches the next in its row.

@@ -13,6 +13,7 @@ const TOLERANCE: f32 = 1e-5;
 
 /// The sum of up to three rectangles' pixels, each times its weight.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[doc(hidden)]
 pub struct Feature {
     /// The x, y, width and height of each in the window.
     pub rectangles: [[u8; 4]; 3],
@@ -24,6 +25,7 @@ pub struct Feature {
 
 /// Where a [`Split`] leads.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(hidden)]
 pub enum Branch {
     /// To what the tree adds to its stage's sum.
     Leaf(f32),
@@ -33,6 +35,7 @@ pub enum Branch {
 
 /// A node of a tree.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(hidden)]
 pub struct Split {
     /// What it measures.
     pub feature: Feature,
@@ -44,6 +47,7 @@ pub struct Split {
 
 /// Trees that together reject a window, or pass it on.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(hidden)]
 pub struct Stage {
     /// The splits of each, its root first.
     pub trees: Vec<Vec<Split>>,

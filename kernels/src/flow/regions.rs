@@ -8,6 +8,7 @@ const MAX_CORNERS: usize = 64;
 
 /// The known motions of some pixels, added up.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[doc(hidden)]
 pub struct MotionSum {
     /// How many were added.
     pub pixels: usize,
@@ -48,6 +49,7 @@ impl MotionSum {
 /// Fills `sums`, one for each label, and returns the highest label plus one. Labels beyond `sums` are left out.
 ///
 /// Panics if `labels` differs in size.
+#[doc(hidden)]
 pub fn sum_by_label(flow: Plane<'_, [f32; 2]>, labels: Plane<'_, u16>, sums: &mut [MotionSum]) -> usize {
     assert_eq!(flow.size(), labels.size(), "the flow and its labels differ in size");
     sums.fill(MotionSum::default());
@@ -68,6 +70,7 @@ pub fn sum_by_label(flow: Plane<'_, [f32; 2]>, labels: Plane<'_, u16>, sums: &mu
 /// picture, and may lie outside it.
 ///
 /// Panics if there are more than 64.
+#[doc(hidden)]
 pub fn sum_in_polygon(flow: Plane<'_, [f32; 2]>, corners: &[[f32; 2]]) -> MotionSum {
     assert!(corners.len() <= MAX_CORNERS, "a polygon has at most {MAX_CORNERS} corners");
     let (size, mut sum, mut crossings) = (flow.size(), MotionSum::default(), [0; MAX_CORNERS]);

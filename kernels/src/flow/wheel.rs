@@ -14,6 +14,7 @@ use crate::{Plane, RgbMut, simd::vectorised};
 const CORNERS: [f32; 7] = [0.0, 15.0, 21.0, 25.0, 36.0, 49.0, 55.0];
 
 /// The length of the longest known motion, or zero.
+#[doc(hidden)]
 pub fn longest(simd: crate::Simd, flow: Plane<'_, [f32; 2]>) -> f32 {
     // Floats that are not negative are in the order of their bits, and integers can be compared in any order.
     let mut most = 0;
@@ -29,6 +30,7 @@ pub fn longest(simd: crate::Simd, flow: Plane<'_, [f32; 2]>) -> f32 {
 /// `full_length` pixels has the full colour, a longer one is darker, and an unknown one is black.
 ///
 /// Panics if `picture` differs in size.
+#[doc(hidden)]
 pub fn colour_wheel(simd: crate::Simd, flow: Plane<'_, [f32; 2]>, full_length: f32, mut picture: RgbMut<'_>) {
     assert_eq!(flow.size(), picture.size(), "the flow and its picture differ in size");
     vectorised!(simd, |s| paint(s, flow, 1.0 / full_length.max(1e-6), &mut picture));

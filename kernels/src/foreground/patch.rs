@@ -9,10 +9,12 @@ const MAX_SPAN: usize = 2 * Patch::MAX_REACH + 1;
 
 /// A square of pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Patch([u8; SIDE * SIDE]);
 
 /// Where a [`Patch`] fits best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Match {
     /// Its top left pixel, `[x, y]`.
     pub corner: [usize; 2],

@@ -8,6 +8,7 @@ use crate::components::{Axis, Extent, extent::Extents, forest};
 
 /// A component of space and time that has ended.
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Event<'a> {
     extent: Extent<'a>,
     entry: Entry,

@@ -32,6 +32,7 @@ use crate::{Plane, Simd, Size, simd::vectorised};
 /// assert_eq!((event.slices(), event.extent().cells(), event.extent().bounds(0)), (0..2, 4, 2..5));
 /// ```
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct EventStream {
     bound: Size,
     axes: Vec<Axis>,

@@ -9,10 +9,12 @@ use core::ops::Range;
 use crate::components::{Axis, Extent};
 
 /// The most points of an event's track.
+#[doc(hidden)]
 pub const TRACK_POINTS: usize = 16;
 
 /// An event during some slices.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(hidden)]
 pub struct TrackPoint<'a> {
     /// The numbers of those slices.
     pub slices: Range<u64>,

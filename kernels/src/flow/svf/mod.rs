@@ -7,7 +7,7 @@
 //! | [`Superpixels::find`] | The superpixels of each frame, and their neighbours |
 //! | [`Volumes::select`] | A sub-volume for each superpixel and level, and a first motion for each pixel |
 //! | [`Volumes::filter`] | Better motions, by rounds of PatchMatch filtering |
-//! | [`finish`] | The flow: occlusions are found and filled, and all is refined |
+//! | `finish` | The flow: occlusions are found and filled, and all is refined |
 //!
 //! Each stage works in both directions, reads only what is passed to it, and seeds its own random numbers. So stages
 //! can work on different pairs at once, and still give exactly what [`Svf`] gives. All take a scratch of

@@ -30,7 +30,7 @@ impl<T> Clone for Held<T> {
     }
 }
 
-/// One port. No other types than these can be one:
+/// One port: `&T`, `Option<&T>` or [`Held<T>`]. It is not for other types to implement.
 ///
 /// - `&T` must have a payload: without one the function is not called, and gives no result.
 /// - `Option<&T>` may have none, as a latest edge has before its first value.

@@ -89,6 +89,7 @@ impl Serialize for MotionEvent {
 }
 
 /// Gives a start and an end for each event, with no date. It compares states, so a missed frame loses no end.
+#[doc(hidden)]
 pub struct Changes {
     /// Each with all the area that it has covered.
     open: Vec<(Name, Ongoing)>,

@@ -37,6 +37,7 @@ fn linear(cx: &Context<'_>) -> Linear {
 }
 
 /// What can become a [`Band`]: another band, a [`Mask`], [`Floats`], or the brightness of a [`Frame`].
+#[doc(hidden)]
 pub trait Measures: Payload {
     #[doc(hidden)]
     fn scratch_bytes(_: Size) -> usize {
