@@ -6,6 +6,7 @@ use std::{
 };
 
 use lenslet_core::Error;
+use lenslet_settings::Newer;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -105,9 +106,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Message<'_>, Error> {
     let (line, payload) = (&bytes[..end], bytes.get(end + 1..).unwrap_or_default());
     let foreign = || Error::input("it is no message of Lenslet's");
     let Version { lenslet } = serde_json::from_slice(line).map_err(|_| foreign())?;
-    if lenslet > VERSION {
-        return Err(Error::input(format!("it is of version {lenslet}, but this firmware reads {VERSION}; update it")));
-    }
+    Newer::check(lenslet, VERSION).map_err(Error::input)?;
     let Head::<Origin> { type_name, origin, encoding, .. } = serde_json::from_slice(line).map_err(|_| foreign())?;
     let labels = [&type_name, &origin.camera, &origin.run, &origin.at];
     if labels.iter().any(|label| label.len() > MAX_LABEL_BYTES) || !(0.0..MAX_SECONDS).contains(&origin.time) {
@@ -152,4 +151,31 @@ pub fn host_name() -> String {
     let is_plain = |letter: &char| letter.is_ascii_alphanumeric() || "-_".contains(*letter);
     let name: String = name.unwrap_or_default().chars().take_while(is_plain).collect();
     if name.is_empty() { "lenslet".into() } else { name }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sample(name: &str) -> Vec<u8> {
+        fs::read(format!("{}/../../tests/compat/v1/messages/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    }
+
+    #[test]
+    fn messages_of_the_first_release_are_read_and_newer_ones_refused() {
+        let samples = ["raw.bin", "jpeg.bin", "json.bin"].map(sample);
+        let [raw, jpeg, json] = samples.each_ref().map(|bytes| parse(bytes).unwrap());
+        assert!(matches!(raw.body, Body::Raw(bytes) if bytes.len() == 8));
+        assert!(matches!(jpeg.body, Body::Jpeg(bytes) if bytes.starts_with(&JPEG_START)));
+        assert!(matches!(json.body, Body::Json(line) if data(line)["crossings"][0]["line"] == "main"));
+        for (message, type_name) in [(raw, "number"), (jpeg, "frame"), (json, "tally")] {
+            let Origin { camera, run, index, at, .. } = message.origin.unwrap();
+            assert_eq!((&*message.type_name, &*camera, run.len()), (type_name, "pole", 16));
+            assert!(index.is_some() && at.ends_with('Z'));
+        }
+        for bytes in samples {
+            let newer = [br#"{"lenslet":2,"type":[]"#, bytes.strip_prefix(br#"{"lenslet":1"#).unwrap()].concat();
+            assert!(parse(&newer).unwrap_err().to_string().contains("version 2, newer than the version 1"));
+        }
+    }
 }

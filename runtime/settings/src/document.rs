@@ -6,10 +6,13 @@ use std::{
     path::{self, Path, PathBuf},
 };
 
-use lenslet_core::Error;
+use lenslet_core::{Error, Setting, Value};
 use toml::de::DeTable;
 
-use crate::Mistake;
+use crate::{Mistake, Newer, setting};
+
+/// Of configs, settings, boards and fleets alike.
+const VERSION: u8 = 1;
 
 /// Far more than anyone types. It stops a video or a device, given by mistake, from being read whole.
 const MAX_BYTES: u64 = 1 << 20;
@@ -50,9 +53,34 @@ impl Document {
         Self { path: path.into(), text }
     }
 
-    /// Its top table, with the place of every key and value.
+    /// Its top table, with the place of every key and value. A newer version is refused before any other mistake.
     pub fn parse(&self) -> Result<DeTable<'_>, Mistake> {
-        DeTable::parse(&self.text).map(toml::Spanned::into_inner).map_err(|error| {
+        let parsed = self.parse_up_to(self.text.len());
+        match &parsed {
+            Ok(table) => check_version(table)?,
+            // The rest may be in a newer TOML too.
+            Err(_) => self.parse_up_to(self.end_of_version()).iter().try_for_each(check_version)?,
+        }
+        parsed
+    }
+
+    /// Likewise, for a kind of `file` that must state its version.
+    pub fn parse_versioned(&self, file: &str) -> Result<DeTable<'_>, Mistake> {
+        let table = self.parse()?;
+        if table.get("version").is_none_or(|version| version.get_ref().is_table()) {
+            return Err(Mistake::new(0..0, format!("the {file} has no version"), "begin it with `version = 1`"));
+        }
+        Ok(table)
+    }
+
+    fn end_of_version(&self) -> usize {
+        let mut end = 0;
+        let mut lines = self.text.split_inclusive('\n').inspect(|line| end += line.len());
+        if lines.any(|line| line.trim_start().starts_with("version")) { end } else { 0 }
+    }
+
+    fn parse_up_to(&self, end: usize) -> Result<DeTable<'_>, Mistake> {
+        DeTable::parse(&self.text[..end]).map(toml::Spanned::into_inner).map_err(|error| {
             let span = error.span().unwrap_or(0..0);
             let line = self.text.lines().nth(self.line(span.start) - 1).unwrap_or_default();
             let remedy = match error.message() {
@@ -89,6 +117,15 @@ impl Document {
     }
 }
 
+fn check_version(table: &DeTable<'_>) -> Result<(), Mistake> {
+    let Some(version) = table.get("version").filter(|version| !version.get_ref().is_table()) else { return Ok(()) };
+    match setting(version, &Value::whole("version", 1, [1, 1], "").spec(), None) {
+        Ok(Setting::Number(number)) if number >= 1.0 && number.fract() == 0.0 => Newer::check(number as u64, VERSION)
+            .map_err(|newer| Mistake::new(version.span(), newer.cause(), Newer::REMEDY)),
+        _ => Err(Mistake::new(version.span(), "a version is a whole number from 1", "write `version = 1`, unquoted")),
+    }
+}
+
 /// The text, or the number of the line where it stops being text.
 fn decode(bytes: &[u8]) -> Result<String, usize> {
     let unit: fn([u8; 2]) -> u16 = match bytes {
@@ -115,6 +152,19 @@ mod tests {
             assert_eq!(Document::new(Path::new("a"), &decode(&bytes).unwrap()).text, "a = \"é\"\nb = 2\n");
         }
         assert_eq!(decode(b"a = 1\nb = \"\xe9\""), Err(2));
+    }
+
+    #[test]
+    fn a_version_is_judged_before_all_else() {
+        let cause = |text| Document::new(Path::new("a"), text).parse().err().map(|mistake| mistake.cause);
+        for newer in ["version = 2", "a = 1\nversion = 2.0\n", "# b\n version = 2\n[new syntax"] {
+            assert!(cause(newer).unwrap().contains("version 2, newer than the version 1"), "{newer}");
+        }
+        for wrong in ["version = '1'", "version = 0", "version = 1.5", "version = nan", "version = [1]"] {
+            assert!(cause(wrong).unwrap().contains("whole number"), "{wrong}");
+        }
+        assert!(cause("version = 1\n[a").unwrap().contains("not valid TOML"));
+        assert_eq!(["", "version = 1", "[a]\nversion = 2"].map(cause), [None, None, None]);
     }
 
     #[test]

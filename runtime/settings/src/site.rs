@@ -1,10 +1,7 @@
 //! What a site changes without a rebuild: its settings file, and `--set`.
 
-use lenslet_core::{Binding, Blueprint, Domain, Error, Refusal, Setting, Value};
-use toml::{
-    Spanned,
-    de::{DeTable, DeValue},
-};
+use lenslet_core::{Binding, Blueprint, Domain, Error, Refusal, Setting};
+use toml::de::{DeTable, DeValue};
 
 use crate::{Document, Mistake, setting};
 
@@ -13,7 +10,7 @@ pub fn apply_file(blueprint: &mut Blueprint, document: &Document) -> Result<(), 
     let applied = document.parse().and_then(|operators| {
         operators.iter().try_for_each(|(name, value)| match (&**name.get_ref(), value.get_ref()) {
             (operator, DeValue::Table(keys)) => apply_table(blueprint, operator, "", keys, document),
-            ("version", _) => check_version(value),
+            ("version", _) => Ok(()),
             (key, _) => {
                 let remedy = format!("put it under `[OPERATOR]`, or write `OPERATOR.{key}`");
                 Err(Mistake::new(name.span(), format!("`{key}` belongs to no operator"), remedy))
@@ -33,15 +30,6 @@ pub fn apply_text(blueprint: &mut Blueprint, operator: &str, key: &str, text: &s
         _ => Setting::from(text),
     };
     blueprint.set(operator, key, &setting, Binding::Start).map_err(refused)
-}
-
-fn check_version(value: &Spanned<DeValue<'_>>) -> Result<(), Mistake> {
-    match setting(value, &Value::whole("version", 1, [1, 1], "").spec(), None) {
-        Ok(Setting::Number(1.0)) => Ok(()),
-        _ => {
-            Err(Mistake::new(value.span(), "this firmware reads only settings of `version = 1`", "update the firmware"))
-        }
-    }
 }
 
 fn apply_table(

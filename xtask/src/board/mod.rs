@@ -111,13 +111,8 @@ impl Board {
 
     fn parse(document: &Document) -> Result<Self, Error> {
         let refuse = |span, cause: &str, remedy: &str| document.error(&Mistake::new(span, cause, remedy));
-        let table = document.parse().map_err(|mistake| document.error(&mistake))?;
+        let table = document.parse_versioned("board").map_err(|mistake| document.error(&mistake))?;
         let span = |key: &str| table.get(key).map_or(0..0, toml::Spanned::span);
-        // This comes first, since a newer file has keys that are unknown here.
-        if &document.text[span("version")] != "1" {
-            let remedy = "begin the file with `version = 1`, or use a newer Lenslet";
-            return Err(refuse(span("version"), "this Lenslet reads only boards of version 1", remedy));
-        }
         let board: Self = toml::from_str(&document.text)
             .map_err(|error| refuse(error.span().unwrap_or(0..0), error.message(), KEYS))?;
         for (key, value, most) in [("cores", board.cores, 1024), ("memory_mb", board.memory_mb, 1 << 30)] {

@@ -23,8 +23,8 @@ fn a_box_gets_the_most_exact_board() {
 #[test]
 fn a_mistake_in_a_board_is_named_with_its_line() {
     for (text, words) in [
-        ("cores = 1\nmemory_mb = 64", "own.toml:1: this Lenslet reads only boards of version 1"),
-        ("npu = true\nversion = 2", "own.toml:2: this Lenslet reads only boards of version 1"),
+        ("cores = 1\nmemory_mb = 64", "own.toml:1: the board has no version"),
+        ("npu = true\nversion = 2", "own.toml:2: this is of version 2, newer"),
         ("version = 1\ncores = 0\nmemory_mb = 64", "own.toml:2: `cores` cannot be 0"),
         ("version = 1\ncore = 2", "own.toml:2: unknown field `core`"),
         ("version = 1\ncores = 1\nmemory_mb = 64\nfeatures = ['aes']", "own.toml:4: the feature `aes` has no sign"),

@@ -55,12 +55,10 @@ pub(super) fn word<'a>(key: &'a Spanned<DeString<'a>>) -> Word<'a> {
 
 pub(super) fn operators<'a>(config: &'a DeTable<'a>) -> Result<Vec<Written<'a>>, Mistake> {
     let version = config.get("version");
-    let version =
-        version.ok_or_else(|| Mistake::new(0..0, "the config has no version", "begin it with `version = 1`"))?;
-    if number(version, &Value::whole("version", 1, [1, 1], "").spec()).is_err() {
-        let remedy = "write `version = 1`, or use a newer Lenslet";
-        return Err(Mistake::new(version.span(), "this Lenslet reads only configs of version 1", remedy));
-    }
+    // `Document::parse` has judged its number.
+    let version = version
+        .filter(|version| !version.get_ref().is_table())
+        .ok_or_else(|| Mistake::new(0..0, "the config has no version", "begin it with `version = 1`"))?;
     if let Some((key, _)) =
         config.iter().find(|(_, value)| value.get_ref().get("use").is_some_and(|name| !name.get_ref().is_table()))
     {
@@ -77,6 +75,13 @@ pub(super) fn operators<'a>(config: &'a DeTable<'a>) -> Result<Vec<Written<'a>>,
     let operators = operators.filter(|operators| !operators.is_empty()).ok_or_else(|| {
         Mistake::new(version.span(), "the config has no operators", "add a table `[operators.NAME]` for each")
     })?;
+    if let Some((name, _)) = operators.get_key_value("version") {
+        return Err(Mistake::new(
+            name.span(),
+            "`version` holds the version of a settings file",
+            "rename this operator",
+        ));
+    }
     operators.iter().map(|(name, keys)| operator(word(name), table(keys, name.get_ref())?)).collect()
 }
 

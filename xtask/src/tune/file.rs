@@ -30,6 +30,7 @@ impl SettingsFile {
             return Err(Error::input(message).at(out.display()));
         }
         let mut template = start.map_or_else(|| Ok(DocumentMut::new()), read)?;
+        template.entry("version").or_insert(toml_edit::value(1));
         let folder = |file: &Path| file.with_file_name(".").canonicalize().ok();
         if start.is_some_and(|start| folder(start) != folder(out)) {
             for (operator, keys) in template.iter_mut() {
@@ -75,7 +76,9 @@ impl SettingsFile {
 }
 
 fn read(path: &Path) -> Result<DocumentMut, Error> {
-    Document::read(path)?.text.parse().map_err(|error| Error::input(error).at(path.display()))
+    let document = Document::read(path)?;
+    document.parse().map_err(|mistake| document.error(&mistake))?;
+    document.text.parse().map_err(|error| Error::input(error).at(path.display()))
 }
 
 /// Relative paths start from their file's folder, so a copy in another folder needs them in full.

@@ -2,15 +2,20 @@
 
 use std::{
     fs::File,
-    io::{self, BufReader},
+    io::{self, Read},
     path::Path,
 };
 
 use lenslet_core::Error;
 use lenslet_kernels::Size;
 use lenslet_operators::draw::polygon_spans;
+use lenslet_settings::Newer;
 use serde::Deserialize;
 
+/// Labels that state no version are of the first.
+const VERSION: u32 = 1;
+/// It stops a video, given by mistake, from being read whole.
+const MAX_BYTES: u64 = 16 << 20;
 /// Areas are compared on this grid, whatever the size of the frames.
 const GRID: Size = Size::new(320, 240);
 const FORM: &str = r#"write {"lanes": [[[x, y], [x, y], [x, y]]]}, in fractions of the frame"#;
@@ -40,12 +45,15 @@ pub(super) struct Labels {
 
 impl Labels {
     pub(super) fn read(path: &Path) -> Result<Self, Error> {
-        let file = File::open(path).map_err(|error| Error::input(format!("cannot be read: {error}; check the path")));
-        file.and_then(|file| Self::parse(BufReader::new(file))).map_err(|error| error.at(path.display()))
+        let mut text = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(MAX_BYTES).read_to_end(&mut text));
+        let read = read.map_err(|error| Error::input(format!("cannot be read: {error}; check the path")));
+        read.and_then(|_| Self::parse(&text)).map_err(|error| error.at(path.display()))
     }
 
-    fn parse(text: impl io::Read) -> Result<Self, Error> {
-        let Written { lanes, unscored } = serde_json::from_reader(text)
+    fn parse(text: &[u8]) -> Result<Self, Error> {
+        Newer::check_json(text, VERSION).map_err(Error::input)?;
+        let Written { lanes, unscored } = serde_json::from_slice(text)
             .map_err(|error| Error::input(format!("these are not labels: {error}; {FORM}")))?;
         // A corner may lie a little outside the frame, but one far outside is in pixels.
         if let Some([x, y]) = lanes.iter().chain(&unscored).flatten().find(|at| at.iter().any(|end| end.abs() > 2.0)) {
@@ -121,6 +129,13 @@ mod tests {
         assert_eq!(score(&band(0.25, 1.0), 1), Ok(0.5));
         assert_eq!(score("[]", 0), Ok(0.0));
         assert!(score("[]", 2).unwrap_err().to_string().contains("--settle"));
+    }
+
+    #[test]
+    fn labels_of_the_first_release_score_as_they_did() {
+        let labels = Labels::read(&crate::checkout().join("tests/compat/v1/written/labels.json")).unwrap();
+        let results = format!(r#"{{"frame": 0, "regions": {}}}"#, band(0.25, 1.0));
+        assert_eq!(labels.score(results.as_bytes(), 0), Ok(0.5));
     }
 
     #[test]

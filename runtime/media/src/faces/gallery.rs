@@ -1,6 +1,7 @@
 //! A gallery as JSON.
 
 use lenslet_operators::faces::{Gallery, PersonName, Pixels};
+use lenslet_settings::Newer;
 use serde::{Deserialize, Serialize};
 
 /// Over what the largest gallery takes.
@@ -54,15 +55,13 @@ pub fn encode_gallery(gallery: &Gallery) -> Vec<u8> {
 
 /// The gallery in `file`, or why there is none and what to do.
 pub(super) fn parse(file: &[u8]) -> Result<Gallery, String> {
-    match serde_json::from_slice::<Heading>(file).ok().filter(|heading| heading.format == FORMAT) {
-        Some(Heading { version: VERSION, .. }) => serde_json::from_slice(file).ok().and_then(checked),
-        Some(Heading { version, .. }) => {
-            let remedy = "update the firmware, or enrol again with the `lenslet` that built it";
-            return Err(format!("the gallery is of version {version}, and only version {VERSION} is read; {remedy}"));
-        }
-        None => None,
-    }
-    .ok_or_else(|| "this is no gallery, or it is damaged; make one with `lenslet enroll FOLDER`".into())
+    let heading = serde_json::from_slice::<Heading>(file).ok().filter(|heading| heading.format == FORMAT);
+    let version = heading.map_or(0, |heading| heading.version);
+    Newer::check(version, VERSION).map_err(|newer| format!("{newer}, or enrol again with this `lenslet`"))?;
+    let stored = serde_json::from_slice(file).ok().filter(|_| version > 0);
+    stored
+        .and_then(checked)
+        .ok_or_else(|| "this is no gallery, or it is damaged; make one with `lenslet enroll FOLDER`".into())
 }
 
 fn checked(Stored { threshold, faces, mean, eigenfaces, .. }: Stored) -> Option<Gallery> {

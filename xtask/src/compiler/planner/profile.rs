@@ -7,11 +7,13 @@ use std::{
 
 use lenslet::Error;
 use lenslet_core::Node;
+use lenslet_settings::Newer;
 use serde::Deserialize;
 
 use super::costs::Cost;
 use crate::compiler::lower::Origin;
 
+const VERSION: u32 = 1;
 const REMEDY: &str = "run this pipeline's firmware with `--stats FILE`, and give that file";
 
 /// What each operator cost in a run on the box.
@@ -51,6 +53,7 @@ impl Profile {
         let refuse = |cause: String| Error::input(format!("{cause}; {REMEDY}"));
         let name = path.display();
         let bytes = fs::read(path).map_err(|error| refuse(format!("cannot read {name}: {error}")))?;
+        Newer::check_json(&bytes, VERSION).map_err(|newer| Error::input(newer).at(&name))?;
         let mut profile: Self =
             serde_json::from_slice(&bytes).map_err(|error| refuse(format!("{name} is not a profile: {error}")))?;
         if let Some(odd) = profile.operators.iter().find(|one| !(0.0..1e12).contains(&one.compute_us.mean)) {

@@ -14,15 +14,10 @@ const SHARED: [&str; 5] = ["config", "board", "root", "environment", SETTINGS];
 const OWN: [&str; 4] = ["host", "node", "site", "address"];
 
 pub(super) fn members(document: &Document) -> Result<Vec<Member>, Mistake> {
-    let top = document.parse()?;
+    let top = document.parse_versioned("file")?;
     if top.contains_key("operators") || top.contains_key("include") {
         let remedy = "name a box too, as in `lenslet deploy CONFIG USER@HOST`, or give a fleet file";
         return Err(Mistake::new(0..0, "this is a config, and not a fleet", remedy));
-    }
-    let version = top.get("version").map_or(0..0, Spanned::span);
-    if &document.text[version.clone()] != "1" {
-        let remedy = "begin the file with `version = 1`, or use a newer Lenslet";
-        return Err(Mistake::new(version, "this Lenslet reads only fleets of version 1", remedy));
     }
     check_keys(&top, &[&SHARED[..], &["version", BOXES]].concat())?;
     let remedy = "write `[boxes.NAME]` for each, with its `host` below";

@@ -73,7 +73,8 @@ fn what_needs_ffmpeg_is_known_by_its_key() {
 fn mistakes_name_their_line_and_a_remedy() {
     let one = |lines: &str| format!("version = 1\nconfig = 'one.toml'\n[boxes.a]\n{lines}");
     for (fleet, expected) in [
-        ("version = 2".into(), ":1: this Lenslet reads only fleets of version 1"),
+        ("version = 2".into(), ":1: this is of version 2, newer"),
+        ("config = 'one.toml'".into(), ":1: the file has no version"),
         (ONE.into(), "this is a config"),
         (one(""), ":3: `a` has no host"),
         (one("hots = 'a'"), ":4: there is no key `hots` here; did you mean `host`?"),
