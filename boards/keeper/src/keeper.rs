@@ -278,6 +278,7 @@ impl Keeper {
     fn survey(&mut self) {
         self.slots = self.store.survey();
         self.slots.damaged.iter().for_each(|id| self.log.say(&format!("the slot {id} is damaged, and is passed over")));
+        self.store.newer().iter().for_each(|line| self.log.say(line));
         if self.slots.current.is_none() {
             self.log.say("there is no firmware; `lenslet deploy` brings one");
         }

@@ -30,6 +30,7 @@ pub const FILES: &str = "files";
 /// Firmware that has come back, and fails this often, is given the state as it left it.
 pub const FAILURES_BEFORE_RESTORING: u32 = 3;
 
+pub(crate) const RENEW: &str = "update it with `lenslet deploy --renew-keeper`";
 const MAX_LINE_BYTES: u64 = 8 << 20;
 
 /// The first line of a connection.
@@ -268,6 +269,14 @@ impl Manifest {
         let checksum = self.files.get(FIRMWARE).and_then(|firmware| firmware.sha256.get(..8));
         format!("{} {}", self.name, checksum.unwrap_or_default())
     }
+}
+
+/// Refuses a request or a stored file of a later `version`.
+pub(crate) fn check_version(version: u32) -> Result<(), String> {
+    if version <= VERSION {
+        return Ok(());
+    }
+    Err(format!("this is of version {version}, newer than the version {VERSION} that this keeper reads; {RENEW}"))
 }
 
 /// Whether `path` stays within the folder that it is joined to, and names nothing hidden.

@@ -17,7 +17,7 @@ use crate::{
     disk::{self, Disk, Real},
     firmware,
     keeper::EDITED_MEANWHILE,
-    protocol::{self, Content, Envelope, Greeting, RELEASE, Request, Update, VERSION},
+    protocol::{self, Content, Envelope, Greeting, RELEASE, RENEW, Request, Update, VERSION},
     records, renewal,
 };
 
@@ -48,9 +48,10 @@ fn converse(mut stream: &UnixStream, shared: &Shared) -> io::Result<()> {
     let mut connection = Connection { reader: BufReader::new(stream), shared };
     loop {
         let Envelope { version, request } = protocol::receive::<Envelope<serde_json::Value>>(&mut connection.reader)?;
-        match serde_json::from_value(request) {
-            Ok(request) if version <= VERSION || matches!(request, Request::Renew(_)) => connection.answer(request)?,
-            _ => return connection.reply::<()>(Err("this keeper is older than the tool; a deploy renews it".into())),
+        match (serde_json::from_value(request), protocol::check_version(version)) {
+            (Ok(request @ Request::Renew(_)), _) | (Ok(request), Ok(())) => connection.answer(request)?,
+            (_, Err(newer)) => return connection.reply::<()>(Err(format!("the tool's request: {newer}"))),
+            _ => return connection.reply::<()>(Err(format!("this keeper is older than the tool; {RENEW}"))),
         }
     }
 }

@@ -23,11 +23,21 @@ struct Contents {
     findings: Vec<Row>,
 }
 
-#[derive(Deserialize, Serialize, PartialEq)]
+#[derive(Deserialize, Serialize)]
 struct Column {
     name: String,
-    /// How many there are, if it is a choice. With more or fewer, an index may mean another one.
+    /// How many there are, if it is a choice.
     choices: Option<usize>,
+}
+
+impl Column {
+    /// Whether its values mean what they did. A later release adds a choice only at the end, but a config may add a
+    /// function anywhere.
+    fn suits(&self, knob: &Knob) -> bool {
+        let Self { name, choices } = column(knob);
+        let has_grown = self.choices.is_some() && choices > self.choices && !name.ends_with(".function");
+        name == self.name && (choices == self.choices || has_grown)
+    }
 }
 
 #[derive(Deserialize, Serialize)]
@@ -87,7 +97,7 @@ impl Memory {
     /// `row` in terms of today's knobs. One that was not tuned then stood at its start. If one that was tuned then is
     /// gone, nothing says where it stands now, so the score no longer applies.
     fn adapt(&self, columns: &[Column], row: &Row) -> Option<Finding> {
-        let all_remain = columns.iter().all(|known| self.knobs.iter().any(|knob| column(knob) == *known));
+        let all_remain = columns.iter().all(|known| self.knobs.iter().any(|knob| known.suits(knob)));
         let values = self.knobs.iter().map(|knob| {
             let place = columns.iter().position(|known| known.name == knob.name);
             let value = place.map_or(Some(widen(knob.start)), |place| row.values.get(place).copied());

@@ -6,6 +6,7 @@ use std::{
     path::PathBuf,
 };
 
+use lenslet_settings::Newer;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// What every version of every format begins with.
@@ -36,14 +37,24 @@ impl StateFile {
         Self { path, format, version, may_write: true }
     }
 
-    /// Unless a file is in the way that could be neither used nor moved.
+    /// Unless a file is in the way that is newer, or that could be neither used nor moved.
     pub(crate) fn may_write(&self) -> bool {
         self.may_write
     }
 
     /// Its contents, if it is there. One that cannot be used is set aside, and the log tells the `consequence`.
+    ///
+    /// A newer one stays where the release that wrote it will look for it, once a rollback is over.
     pub(crate) fn read<T: DeserializeOwned>(&mut self, max_bytes: usize, consequence: &str) -> Option<T> {
-        let contents = self.parse(max_bytes).inspect_err(|error| {
+        let mut text = Vec::new();
+        let read = File::open(&self.path).and_then(|file| file.take(max_bytes as u64).read_to_end(&mut text));
+        if let Err(newer) = Newer::check_json(&text, self.version) {
+            let file = self.path.display();
+            log::warn!("{file}: {newer}, or move the file away. Until then {consequence}, and nothing is kept");
+            self.may_write = false;
+            return None;
+        }
+        let contents = read.and_then(|_| self.parse(&text)).inspect_err(|error| {
             if !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) {
                 self.set_aside(&format!("cannot be used ({error}), so {consequence}"));
             }
@@ -51,18 +62,12 @@ impl StateFile {
         contents.ok()
     }
 
-    fn parse<T: DeserializeOwned>(&self, max_bytes: usize) -> io::Result<T> {
-        let mut text = Vec::new();
-        File::open(&self.path)?.take(max_bytes as u64).read_to_end(&mut text)?;
-        match serde_json::from_slice(&text)? {
-            Heading { format, .. } if format != self.format => {
-                Err(io::Error::other(format!("it is not a {} file", self.format)))
-            }
-            Heading { version, .. } if version == self.version => Ok(serde_json::from_slice(&text)?),
-            Heading { version, .. } => {
-                Err(io::Error::other(format!("it is of version {version}, not {}", self.version)))
-            }
+    fn parse<T: DeserializeOwned>(&self, text: &[u8]) -> io::Result<T> {
+        let Heading { format, version } = serde_json::from_slice(text)?;
+        if format != self.format || version == 0 {
+            return Err(io::Error::other(format!("it is not a {} file", self.format)));
         }
+        Ok(serde_json::from_slice(text)?)
     }
 
     /// Tells whether it succeeded, and warns if not.

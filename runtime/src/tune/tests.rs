@@ -58,12 +58,12 @@ fn values_that_cost_too_much_are_not_held() {
 }
 
 #[test]
-fn a_damaged_foreign_or_newer_file_is_set_aside() {
+fn a_damaged_or_foreign_file_is_set_aside() {
     let state = tempfile::tempdir().unwrap();
     let texts = [
         "",
         r#"{"format":"lenslet-tuning","version":1,"tri"#,
-        r#"{"format":"lenslet-tuning","version":2}"#,
+        r#"{"format":"lenslet-tuning","version":0}"#,
         r#"{"format":"x","version":1}"#,
     ];
     for text in texts {
@@ -74,6 +74,28 @@ fn a_damaged_foreign_or_newer_file_is_set_aside() {
     let aside = [1, 2, 3, 4]
         .map(|number| fs::read_to_string(state.path().join(format!("tuner.tuning.{number}.json"))).unwrap());
     assert_eq!(aside, texts);
+}
+
+#[test]
+fn a_newer_file_stays_where_it_is_however_long_it_is() {
+    let state = tempfile::tempdir().unwrap();
+    let text = format!(r#"{{"format":"lenslet-tuning","version":2,"more":"{}"}}"#, "x".repeat(FILE_BYTES));
+    fs::write(state.path().join(FILE), &text).unwrap();
+    assert!((run(state.path(), &[knob("a.x", [0.1, 1.0])], 100, 0) - 0.7).abs() < 0.05);
+    assert!(fs::read_to_string(state.path().join(FILE)).unwrap() == text);
+    assert_eq!(fs::read_dir(&state).unwrap().count(), 1);
+}
+
+#[test]
+fn findings_outlive_a_further_choice_but_not_a_further_function() {
+    for (name, files) in [("b.mode", 1), ("b.function", 2)] {
+        let state = tempfile::tempdir().unwrap();
+        for last in [1.0, 2.0] {
+            let choice = Knob { is_whole: true, is_choice: true, ..knob(name, [0.0, last]) };
+            run(state.path(), &[knob("a.x", [0.1, 1.0]), choice], 20, 0);
+        }
+        assert_eq!(fs::read_dir(&state).unwrap().count(), files, "{name}");
+    }
 }
 
 #[test]

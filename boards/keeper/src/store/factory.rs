@@ -35,8 +35,11 @@ impl<D: Disk> Store<D> {
         if let Some(text) = old.find(|text| *text != settings && !text.contains('\0')) {
             drop(self.disk.replace(&self.root.join(RESCUED_SETTINGS), text.as_bytes()));
         }
-        // An earlier copy can only be a damaged one.
-        drop(self.disk.remove(&self.root.join("slots").join(ID)));
+        // An earlier copy can only be a damaged one, or a newer keeper's.
+        let earlier = self.root.join("slots").join(ID);
+        if self.newness(&earlier).is_none() {
+            drop(self.disk.remove(&earlier));
+        }
         // The other slots stay until the next update.
         let copy = self.stage(&manifest, open).and_then(|slot| self.rank_first(&slot, "").map(|()| slot));
         Some(copy.unwrap_or_else(|_| Slot { folder: factory.clone(), manifest: in_place }))

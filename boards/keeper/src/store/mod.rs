@@ -3,6 +3,9 @@
 //! A slot is a folder that is written once, and whose `rank` file is what accepts it. The sound slot of the highest rank
 //! is the current one, and the next is the previous one. So accepting an update, or going back, is one rename, and
 //! there is no index that could disagree with the folders. A slot without a rank was cut short, and is removed at start.
+//!
+//! A slot of a later version is met when a renewed keeper has given way to the installed one. It is neither run nor
+//! removed.
 
 mod factory;
 #[cfg(test)]
@@ -17,11 +20,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use serde::Deserialize;
+
 use crate::{
     disk::Disk,
     protocol::{
         Content, DEPLOYED, ENVIRONMENT, FILES, FIRMWARE, Manifest, Rejection, SETTINGS, Settings, VERSION,
-        is_plain_path,
+        check_version, is_plain_path,
     },
 };
 
@@ -46,6 +51,12 @@ pub(crate) struct Slots {
     pub(crate) damaged: Vec<String>,
 }
 
+/// What a manifest has in every version.
+#[derive(Deserialize)]
+struct Heading {
+    version: u32,
+}
+
 #[derive(Clone)]
 pub(crate) struct Store<D> {
     pub(crate) disk: D,
@@ -60,7 +71,7 @@ impl<D: Disk> Store<D> {
             self.disk.open(&folder.join(RANK)).is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
         };
         let mut interrupted = None;
-        for folder in self.folders().into_iter().filter(is_unranked) {
+        for folder in self.folders().into_iter().filter(is_unranked).filter(|folder| self.newness(folder).is_none()) {
             match self.slot(&folder) {
                 Some(slot) => {
                     interrupted =
@@ -75,7 +86,7 @@ impl<D: Disk> Store<D> {
     /// Checks every accepted slot, and falls back on the factory's firmware if none is sound.
     pub(crate) fn survey(&self) -> Slots {
         let (mut sound, mut damaged) = (Vec::new(), Vec::new());
-        for (_, folder) in self.ranked() {
+        for (_, folder) in self.ranked().into_iter().filter(|(_, folder)| self.newness(folder).is_none()) {
             match self.slot(&folder).filter(|slot| self.is_sound(slot)) {
                 Some(slot) => sound.push(slot),
                 None => damaged.push(folder.file_name().unwrap_or_default().to_string_lossy().into_owned()),
@@ -83,6 +94,17 @@ impl<D: Disk> Store<D> {
         }
         let mut sound = sound.into_iter();
         Slots { current: sound.next().or_else(|| self.factory_slot()), previous: sound.next(), damaged }
+    }
+
+    /// A line for each slot of a later version.
+    pub(crate) fn newer(&self) -> Vec<String> {
+        self.folders().iter().filter_map(|folder| self.newness(folder)).collect()
+    }
+
+    fn newness(&self, folder: &Path) -> Option<String> {
+        let path = folder.join(MANIFEST);
+        let Heading { version } = serde_json::from_str(&self.disk.text(&path).ok()?).ok()?;
+        check_version(version).err().map(|newer| format!("{}: {newer}", path.display()))
     }
 
     /// Whether its files are as they came. Settings may have been edited; if they are lost, the deployed ones return.
@@ -155,7 +177,9 @@ impl<D: Disk> Store<D> {
     fn promote(&self, slot: &Slot, previous: Option<&Slot>, note: &str) -> io::Result<()> {
         let ranked = self.ranked();
         self.rank_first(slot, note)?;
-        let is_kept = |folder: &Path| [Some(slot), previous].iter().flatten().any(|kept| kept.folder == folder);
+        let is_kept = |folder: &Path| {
+            [Some(slot), previous].iter().flatten().any(|kept| kept.folder == folder) || self.newness(folder).is_some()
+        };
         // What cannot be removed now ranks lower, and goes with the next update.
         ranked.iter().filter(|(_, folder)| !is_kept(folder)).for_each(|(_, folder)| drop(self.disk.remove(folder)));
         drop(self.disk.remove(&self.root.join(REJECTION)));
@@ -179,7 +203,8 @@ impl<D: Disk> Store<D> {
     }
 
     pub(crate) fn rejection(&self) -> Option<Rejection> {
-        serde_json::from_str(&self.disk.text(&self.root.join(REJECTION)).ok()?).ok()
+        let rejection: Rejection = serde_json::from_str(&self.disk.text(&self.root.join(REJECTION)).ok()?).ok()?;
+        check_version(rejection.version).ok().map(|()| rejection)
     }
 
     fn slot(&self, folder: &Path) -> Option<Slot> {
@@ -209,9 +234,8 @@ fn check(Manifest { version, id, files, .. }: &Manifest) -> io::Result<()> {
         Some((folder, _)) => folder == FILES && is_plain_path(path),
         None => [FIRMWARE, SETTINGS, DEPLOYED, ENVIRONMENT].contains(&path.as_str()),
     };
-    if *version > VERSION {
-        Err(io::Error::other(format!("this keeper reads slots up to version {VERSION}; deploy with --renew-keeper")))
-    } else if !is_plain_path(id) || id.contains('/') || !files.keys().all(is_allowed) {
+    check_version(*version).map_err(io::Error::other)?;
+    if !is_plain_path(id) || id.contains('/') || !files.keys().all(is_allowed) {
         Err(io::Error::other("the update names a file that no slot can hold"))
     } else if ![FIRMWARE, SETTINGS, DEPLOYED].iter().all(|name| files.contains_key(*name)) {
         Err(io::Error::other("the update lacks its firmware or its settings"))

@@ -163,13 +163,39 @@ fn an_upload_must_match_its_checksums_stay_in_its_slot_and_be_of_a_known_version
         |manifest: Manifest| store.stage(&manifest, |_| Ok(Box::new(&b"cut sho"[..]))).unwrap_err().to_string();
     assert!(refusal(manifest("new")).contains("checksum"));
     assert!(refusal(manifest("a")).contains("has a slot of this id"));
-    assert!(refusal(Manifest { version: VERSION + 1, ..manifest("new") }).contains("up to version"));
+    assert!(refusal(Manifest { version: VERSION + 1, ..manifest("new") }).contains("version 2, newer"));
     for path in ["../firmware", "files/../rank", "/rank", "rank"] {
         let mut wrong = manifest("new");
         wrong.files.insert(path.into(), Content::of(b""));
         assert!(refusal(wrong).contains("no slot can hold"), "{path}");
     }
     assert_eq!((boot(&store), store.folders().len()), ("a".into(), 2));
+}
+
+#[test]
+fn the_root_of_the_first_release_opens_whole() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/compat/v1/keeper/root");
+    let store = Store { disk: Real, root, factory: None };
+    let Slots { current: Some(current), previous: Some(previous), damaged } = store.survey() else { panic!() };
+    assert_eq!((&*current.manifest.id, &*previous.manifest.id, damaged.len()), ("old", "new", 0));
+    assert!(store.came_by_rollback(&current) && !store.came_by_rollback(&previous));
+    assert!(store.settings(&current).actual.contains("Mill Lane"));
+    assert_eq!(store.rejection().unwrap().reason, "it did not start");
+}
+
+#[test]
+fn a_newer_slot_is_named_and_is_neither_run_nor_removed() {
+    let (store, newer) = (image(&["a", "b"]), r#"{"version":2,"files":"otherwise"}"#);
+    stage(&store, "c").unwrap();
+    let manifests = ["b", "c"].map(|id| format!("/data/slots/{id}/{MANIFEST}"));
+    manifests.iter().for_each(|path| put(&store, path, newer));
+    assert_eq!((boot(&store), store.survey().damaged.len()), ("a".into(), 0));
+    ["d", "e"].iter().for_each(|id| update(&store, id).unwrap());
+    assert_eq!((boot(&store), store.folders().len()), ("e".into(), 4));
+    for path in manifests {
+        assert_eq!(store.disk.text(Path::new(&path)).unwrap(), newer);
+        assert!(store.newer().iter().any(|line| line.starts_with(&format!("{path}: this is of version 2, newer"))));
+    }
 }
 
 #[test]

@@ -7,8 +7,6 @@ use std::{
     path::PathBuf,
 };
 
-use lenslet_core::Error;
-
 use super::{
     Loss,
     segment::{Record, START, Segment},
@@ -17,6 +15,7 @@ use crate::message::now_ms;
 
 const MAX_SEGMENT_BYTES: u64 = 64 << 10;
 const EXTENSION: &str = "events";
+/// Its version is in its name, so no release touches another's.
 const LOSS_FILE: &str = "dropped-1.json";
 
 /// Where a spool is, and how much room it may take.
@@ -58,19 +57,27 @@ pub(super) struct Folder {
 }
 
 impl Folder {
-    /// It writes nothing.
-    pub(super) fn open(disk: Disk) -> Result<Self, Error> {
+    /// It writes nothing. Newer segments wait for their release: a box that was rolled back must still start.
+    pub(super) fn open(disk: Disk) -> Self {
         let paths = fs::read_dir(&disk.folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let own = paths.filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
         let mut numbered: Vec<(u64, _)> =
             own.filter_map(|path| Some((path.file_stem()?.to_str()?.parse().ok()?, path))).collect();
         numbered.sort();
         let next_number = numbered.last().map_or(0, |(number, _)| number.saturating_add(1));
-        let segments = numbered.into_iter().filter_map(|(_, path)| Segment::open(path, now_ms()).transpose());
-        let segments = segments.collect::<Result<VecDeque<_>, _>>()?;
+        let (mut segments, mut newer) = (VecDeque::new(), None);
+        for (_, path) in numbered {
+            match Segment::open(path, now_ms()) {
+                Ok(segment) => segments.extend(segment),
+                Err(version) => newer = Some(version),
+            }
+        }
+        if let Some(newer) = newer {
+            log::warn!("{}: {newer}. Until then its newer messages wait there", disk.folder.display());
+        }
         let bytes = segments.iter().map(|segment| segment.bytes).sum();
         let unsynced = Unsynced::default();
-        Ok(Self { disk, segments, bytes, tail: None, next_number, credit_bytes: 0, is_at_floor: false, unsynced })
+        Self { disk, segments, bytes, tail: None, next_number, credit_bytes: 0, is_at_floor: false, unsynced }
     }
 
     pub(super) fn append(&mut self, record: &Record) -> io::Result<()> {

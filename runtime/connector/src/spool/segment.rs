@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::PathBuf, sync::Arc};
 
-use lenslet_core::Error;
+use lenslet_settings::Newer;
 
 const MARK: &[u8; 7] = b"LLSPOOL";
 const VERSION: u8 = 1;
@@ -49,7 +49,7 @@ pub(super) struct Segment {
 
 impl Segment {
     /// One that an earlier run left. If it cannot be read, it is left alone, and the firmware still starts.
-    pub(super) fn open(path: PathBuf, now_ms: i64) -> Result<Option<Self>, Error> {
+    pub(super) fn open(path: PathBuf, now_ms: i64) -> Result<Option<Self>, Newer> {
         let bytes = match fs::read(&path) {
             Ok(bytes) => bytes,
             Err(error) => {
@@ -57,10 +57,7 @@ impl Segment {
                 return Ok(None);
             }
         };
-        if bytes.strip_prefix(MARK).and_then(<[u8]>::first).is_some_and(|&version| version > VERSION) {
-            let file = path.display();
-            return Err(Error::input(format!("{file} is from a newer Lenslet; run that, or remove the folder")));
-        }
+        Newer::check(bytes.strip_prefix(MARK).and_then(<[u8]>::first).copied().unwrap_or(VERSION), VERSION)?;
         let (records, tears) = parse(&bytes);
         let span_ms = [records.first(), records.last()].map(|record| record.map_or(now_ms, |record| record.unix_ms));
         Ok(Some(Self { path, bytes: bytes.len() as u64, records: records.len(), taken: 0, tears, span_ms }))

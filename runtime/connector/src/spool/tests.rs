@@ -69,11 +69,16 @@ fn a_power_cut_at_any_byte_costs_only_the_torn_record_which_is_reported() {
 }
 
 #[test]
-fn a_newer_spool_is_refused_and_left_alone() {
+fn a_newer_segment_is_left_alone_while_the_spool_works_and_overflows() {
     let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("0.events"), b"LLSPOOL\x02").unwrap();
-    let refusal = Spool::open(MEMORY, Some(Disk { folder: folder.path().into(), quota_bytes: 1, floor_bytes: 0 }));
-    assert!(refusal.err().unwrap().to_string().contains("newer") && folder.path().join("0.events").exists());
+    let newer = folder.path().join("spool/000000000000.events");
+    fs::create_dir(folder.path().join("spool")).unwrap();
+    fs::write(&newer, b"LLSPOOL\x02").unwrap();
+    let mut spool = open(folder.path(), 2000, 0);
+    (0..100).for_each(|number| _ = spool.push(message(number), true));
+    let (sent, lost) = drain(&mut spool);
+    assert!(lost > 0 && sent == Vec::from_iter(lost..100));
+    assert_eq!((fs::read(&newer).unwrap(), files(folder.path())), (b"LLSPOOL\x02".into(), vec![newer]));
 }
 
 #[test]

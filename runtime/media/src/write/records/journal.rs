@@ -15,7 +15,7 @@ use lenslet_core::Error;
 use serde_json::Value;
 
 use super::{
-    csv,
+    csv, newer,
     rows::{Row, VERSION},
 };
 use crate::write::disk::{Appender, unwritable};
@@ -37,6 +37,41 @@ impl Place {
     pub(super) fn new(pattern: &Path, keep_days: usize) -> Option<Self> {
         let name = pattern.file_name()?.to_str().filter(|name| name.contains('*'))?;
         Some(Self { folder: pattern.parent()?.into(), name: name.into(), keep_days })
+    }
+
+    /// The JSON Lines file of a `kind`, and its CSV file.
+    pub(super) fn paths(&self, kind: &str, suffix: &str) -> [PathBuf; 2] {
+        EXTENSIONS.map(|extension| self.folder.join(format!("{}{suffix}.{extension}", self.name.replace('*', kind))))
+    }
+
+    /// The names for files that are put away under `label`, in the order of their use.
+    fn numbered(&self, kind: &str, label: &str) -> impl Iterator<Item = [PathBuf; 2]> {
+        let suffix = move |number: u64| if number == 1 { format!(".{label}") } else { format!(".{label}.{number}") };
+        (1..).map(move |number| self.paths(kind, &suffix(number)))
+    }
+
+    /// Renames the files of these `extensions` after `label`, and never over another.
+    pub(super) fn put_away(&self, kind: &str, label: &str, extensions: &[&str]) -> Result<(), Error> {
+        let is_free = |paths: &[PathBuf; 2]| paths.iter().all(|path| path.symlink_metadata().is_err());
+        let free = self.numbered(kind, label).find(is_free).unwrap_or_default();
+        for ((from, to), extension) in self.paths(kind, "").iter().zip(&free).zip(EXTENSIONS) {
+            match extensions.contains(&extension).then(|| fs::rename(from, to)) {
+                Some(Err(error)) if error.kind() != io::ErrorKind::NotFound => return Err(unwritable(to, &error)),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Deletes the files of just the day that has become too old, and of the month before it. A clock that leaps years
+    /// ahead then deletes nothing. A later release's files stay.
+    fn delete_old(&self, kind: &str, today: Date) {
+        let ages = (self.keep_days + 1..self.keep_days + 32).filter(|_| self.keep_days > 0);
+        for day in ages.filter_map(|days| today.checked_sub(Span::new().days(days as i64)).ok()) {
+            let label = day.to_string();
+            let own = self.numbered(kind, &label).take(9).filter(|[json, _]| newer::find(json).is_none());
+            own.flatten().for_each(|path| drop(fs::remove_file(path)));
+        }
     }
 }
 
@@ -67,7 +102,7 @@ impl<R: Row> Journal<R> {
     pub(super) fn open(place: &Place, mut visit: impl FnMut(R)) -> Result<Self, Error> {
         let (place, waiting) = (place.clone(), VecDeque::new());
         let mut journal = Self { place, files: None, day: None, last_rows: [0; 2], waiting, lost: 0, row: PhantomData };
-        let [json, table] = journal.paths("");
+        let [json, table] = journal.place.paths(R::KIND, "");
         let mut lengths = [Appender::resume(&json)?.length(), Appender::resume(&table)?.length()];
         let (mut ends, mut last, mut strange) = ([0, csv::heading(R::COLUMNS).len() as u64], None, 0);
         read(&json, |bytes, row: Option<(R, String)>| {
@@ -109,14 +144,6 @@ impl<R: Row> Journal<R> {
         Ok(journal)
     }
 
-    fn paths(&self, suffix: &str) -> [PathBuf; 2] {
-        EXTENSIONS.map(|extension| self.place.folder.join(format!("{}{suffix}.{extension}", self.stem())))
-    }
-
-    fn stem(&self) -> String {
-        self.place.name.replace('*', R::KIND)
-    }
-
     /// A file of a `day` that has been put away, unless its rows can be read and none `is_wanted`.
     pub(super) fn file_of(&self, day: Date, is_wanted: impl Fn(&R) -> bool) -> Option<PathBuf> {
         let may_hold = |json: &Path| {
@@ -128,14 +155,8 @@ impl<R: Row> Journal<R> {
             holds || outcome.is_err()
         };
         let label = day.to_string();
-        let mut pairs = self.numbered(&label).take_while(|paths| paths.iter().any(|path| path.exists()));
+        let mut pairs = self.place.numbered(R::KIND, &label).take_while(|paths| paths.iter().any(|path| path.exists()));
         pairs.find(|[json, _]| may_hold(json))?.into_iter().find(|path| path.exists())
-    }
-
-    /// The names for files that are put away under `label`, in the order of their use.
-    fn numbered(&self, label: &str) -> impl Iterator<Item = [PathBuf; 2]> {
-        let suffix = move |number: u64| if number == 1 { format!(".{label}") } else { format!(".{label}.{number}") };
-        (1..).map(move |number| self.paths(&suffix(number)))
     }
 
     /// Adds rows of one day, at the next flush.
@@ -201,7 +222,7 @@ impl<R: Row> Journal<R> {
             self.sync()?;
             self.put_away(&day.to_string(), &EXTENSIONS)?;
             (self.day, batch.replaces) = (None, None);
-            self.delete_old(batch.day);
+            self.place.delete_old(R::KIND, batch.day);
         }
         // Whoever collects the files may have moved them away.
         if self.files.as_ref().is_some_and(|files| !files.iter().all(Appender::is_in_place)) {
@@ -228,7 +249,7 @@ impl<R: Row> Journal<R> {
         let files = match self.files.take() {
             Some(files) => files,
             None => {
-                let [json, table] = self.paths("");
+                let [json, table] = self.place.paths(R::KIND, "");
                 let mut table = Appender::resume(&table)?;
                 if table.length() == 0 {
                     table.append_reserved(csv::heading(R::COLUMNS).as_bytes())?;
@@ -239,27 +260,9 @@ impl<R: Row> Journal<R> {
         Ok(self.files.insert(files))
     }
 
-    /// Renames the files of these `extensions` after `label`, and never over another.
     fn put_away(&mut self, label: &str, extensions: &[&str]) -> Result<(), Error> {
-        let is_free = |paths: &[PathBuf; 2]| paths.iter().all(|path| path.symlink_metadata().is_err());
-        let free = self.numbered(label).find(is_free).unwrap_or_default();
         self.files = None;
-        for ((from, to), extension) in self.paths("").iter().zip(&free).zip(EXTENSIONS) {
-            match extensions.contains(&extension).then(|| fs::rename(from, to)) {
-                Some(Err(error)) if error.kind() != io::ErrorKind::NotFound => return Err(unwritable(to, &error)),
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// Deletes the files of just the day that has become too old, and of the month before it. A clock that leaps years
-    /// ahead then deletes nothing.
-    fn delete_old(&self, today: Date) {
-        let ages = (self.place.keep_days + 1..self.place.keep_days + 32).filter(|_| self.place.keep_days > 0);
-        for day in ages.filter_map(|days| today.checked_sub(Span::new().days(days as i64)).ok()) {
-            self.numbered(&day.to_string()).take(9).flatten().for_each(|path| drop(fs::remove_file(path)));
-        }
+        self.place.put_away(R::KIND, label, extensions)
     }
 }
 

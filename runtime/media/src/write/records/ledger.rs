@@ -16,6 +16,7 @@ use super::{
     clock::{DAY, Moment, SECOND, micros},
     interval::Interval,
     journal::{Journal, Place},
+    newer,
     rows::{CountRow, CrossingRow, EventRow, VERSION, rounded},
 };
 
@@ -58,6 +59,7 @@ pub(super) struct Ledger {
 impl Ledger {
     /// Takes up the record at `place` where the last run left it. Another site's is finished and put away.
     pub(super) fn open(place: &Place, site: &str, interval_s: usize) -> Result<Self, Error> {
+        newer::put_away(place)?;
         let mut ledger = Self::resume(place, interval_s as i64 * SECOND)?;
         if ledger.latest.is_some() && ledger.site != site {
             log::warn!("the record is of the site {:?}, so its files are put away, and new ones begun", ledger.site);

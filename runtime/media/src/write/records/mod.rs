@@ -5,6 +5,7 @@ mod csv;
 mod interval;
 mod journal;
 mod ledger;
+mod newer;
 mod rows;
 #[cfg(test)]
 mod tests;

@@ -206,12 +206,32 @@ fn rows_wait_while_the_disk_is_gone() {
 fn a_strange_file_is_kept_and_a_name_stays_text() {
     let folder = Folder::new();
     fs::create_dir(folder.path("")).unwrap();
-    fs::write(folder.path("crossings.jsonl"), "{\"version\":2}\n").unwrap();
+    fs::write(folder.path("crossings.jsonl"), "{\"cars\":2}\n").unwrap();
     watch(&mut folder.open_as(r#"=A1, "north""#, 0), "04T08:00:00", 5);
-    assert_eq!(folder.text("crossings.other.jsonl"), "{\"version\":2}\n");
+    assert_eq!(folder.text("crossings.other.jsonl"), "{\"cars\":2}\n");
     assert_eq!(folder.rows("crossings")[0]["site"], r#"=A1, "north""#);
     let line = r#"1,"'=A1, ""north""",2026-05-04T08:00:05.000Z,5,"main",down,,5,50.1,short"#;
     assert_eq!(folder.text("crossings.csv").lines().nth(1), Some(line));
+}
+
+#[test]
+fn a_record_with_newer_rows_is_put_away_whole_and_never_mended_or_deleted() {
+    let folder = Folder::new();
+    folder.run("04T08:00:00", 20);
+    let newer = folder.text("counts.jsonl") + "{\"version\":2}\n{\"version\":2,\"torn";
+    for name in ["counts.jsonl", "counts.2026-05-03.jsonl"] {
+        fs::write(folder.path(name), &newer).unwrap();
+    }
+    let names = ["counts", "crossings", "events"].map(|kind| ["jsonl", "csv"].map(|extension| (kind, extension)));
+    let texts = |label| {
+        Vec::from_iter(names.as_flattened().iter().map(|(kind, end)| folder.text(&format!("{kind}{label}.{end}"))))
+    };
+    let before = texts("");
+    folder.run("04T08:00:30", 10);
+    assert_eq!(folder.counts("counts"), json!([["08:00", 1, 10.0]]));
+    watch(&mut folder.open_as("here", 1), "07T00:00:00", 70);
+    assert!(!folder.path("counts.2026-05-04.jsonl").exists());
+    assert_eq!((texts(".newer"), folder.text("counts.2026-05-03.jsonl")), (before, newer));
 }
 
 #[test]
