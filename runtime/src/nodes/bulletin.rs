@@ -3,10 +3,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use lenslet_core::Error;
 use serde::{Deserialize, Serialize};
 
-use super::{figures::Figures, routes::Routes};
+use super::{
+    figures::Figures,
+    routes::Routes,
+    version::{self, VERSION},
+};
 
+/// A new kind goes last, and older nodes pass over it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Notice {
     /// The id of the node's start, and whether `--frames` limits its sources.
@@ -21,6 +27,17 @@ pub(super) enum Notice {
     Figures(u16, Figures),
 }
 
+impl Notice {
+    pub(super) fn message(&self, origin: &str) -> Option<Vec<u8>> {
+        postcard::to_extend(&(origin, self), vec![VERSION]).ok()
+    }
+
+    /// With its origin, unless it is damaged. Only a newer version is an error.
+    pub(super) fn read(message: &[u8]) -> Result<Option<(String, Self)>, Error> {
+        version::strip(message).map(|rest| postcard::from_bytes(rest).ok())
+    }
+}
+
 /// The node that posts a notice, the notice's kind, and what it is about.
 type Topic = (String, u8, String);
 
@@ -33,11 +50,12 @@ pub(super) struct Bulletin {
     notices: BTreeMap<Topic, Notice>,
     /// What each neighbour has yet to be sent.
     owed: BTreeSet<(String, Topic)>,
+    has_heard_newer: bool,
 }
 
 impl Bulletin {
     pub(super) fn new(here: &str, routes: Routes) -> Self {
-        Self { here: here.into(), routes, notices: BTreeMap::new(), owed: BTreeSet::new() }
+        Self { here: here.into(), routes, notices: BTreeMap::new(), owed: BTreeSet::new(), has_heard_newer: false }
     }
 
     pub(super) fn post(&mut self, notice: Notice) {
@@ -46,7 +64,12 @@ impl Bulletin {
 
     /// Takes in a message from the neighbour `from`, and returns its notice if that is sound.
     pub(super) fn hear(&mut self, from: &str, message: &[u8]) -> Option<Notice> {
-        let (origin, notice): (String, Notice) = postcard::from_bytes(message).ok()?;
+        let heard = Notice::read(message).inspect_err(|error| {
+            if !std::mem::replace(&mut self.has_heard_newer, true) {
+                log::error!("a notice from `{from}`: {error}");
+            }
+        });
+        let (origin, notice) = heard.ok()??;
         let is_on_route = self.routes.tree(&origin).contains(&(from, &self.here));
         (is_on_route && self.notices.len() < MAX_NOTICES).then(|| {
             self.pin(origin, notice.clone());
@@ -77,7 +100,7 @@ impl Bulletin {
     /// Offers `send` each message that is owed, with its neighbour. What it does not take stays owed.
     pub(super) fn deliver(&mut self, mut send: impl FnMut(&str, &[u8]) -> bool) {
         self.owed.retain(|(neighbour, topic)| {
-            let message = self.notices.get(topic).and_then(|notice| postcard::to_allocvec(&(&topic.0, notice)).ok());
+            let message = self.notices.get(topic).and_then(|notice| notice.message(&topic.0));
             message.is_some_and(|message| !send(neighbour, &message))
         });
     }

@@ -3,6 +3,8 @@
 use lenslet_core::{Error, Waybill};
 use serde::{Deserialize, Serialize};
 
+use super::version::{self, VERSION};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Content {
     Payload,
@@ -32,13 +34,14 @@ impl Envelope {
     }
 
     pub(super) fn write(&self, bytes: &mut Vec<u8>) -> Result<(), Error> {
+        bytes.push(VERSION);
         *bytes = postcard::to_extend(self, std::mem::take(bytes)).map_err(Error::failed)?;
         Ok(())
     }
 
     /// With the bytes after it.
     pub(super) fn read(bytes: &[u8]) -> Result<(Self, &[u8]), Error> {
-        postcard::take_from_bytes(bytes)
+        postcard::take_from_bytes(version::strip(bytes)?)
             .map_err(|_| Error::failed("a tuple is damaged; build all nodes from one config"))
     }
 

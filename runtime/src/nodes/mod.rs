@@ -10,6 +10,7 @@ mod lives;
 mod post;
 mod routes;
 mod values;
+mod version;
 
 use std::{
     process::ExitCode,
