@@ -42,7 +42,7 @@
 //!     fn receive(&mut self, wait: Duration) -> Result<Option<Delivery>, Error> {
 //!         let (socket, mut bytes) = (self.socket.as_ref().expect("it is connected first"), [0; 1 << 16]);
 //!         socket.set_read_timeout(Some(wait)).map_err(Error::failed)?;
-//!         Ok(socket.recv(&mut bytes).ok().map(|length| Delivery { bytes: bytes[..length].into(), receipt: 0 }))
+//!         Ok(socket.recv(&mut bytes).ok().map(|length| Delivery::new(bytes[..length].into(), 0)))
 //!     }
 //! }
 //!

@@ -28,11 +28,12 @@ impl Connector for Least {
     }
 
     fn receive(&mut self, _: Duration) -> Result<Option<Delivery>, Error> {
-        Ok(Some(Delivery { bytes: Vec::new(), receipt: 0 }))
+        Ok(Some(Delivery::new(Vec::new(), 0)))
     }
 }
 
 pin! {
+    Delivery::new => fn(Vec<u8>, u64) -> Delivery;
     Least::SOURCE_VALUES => &'static [ValueSpec];
     Connector::acknowledge => fn(&mut Least, u64) -> Result<(), Error>;
     Connector::set_aside => fn(&mut Least, &Delivery, &str) -> Result<(), Error>;

@@ -82,6 +82,6 @@ impl ChannelCallback for Listener {
 #[async_trait]
 impl AsyncConsumer for Listener {
     async fn consume(&mut self, _: &Channel, deliver: Deliver, _: BasicProperties, bytes: Vec<u8>) {
-        self.tell(Event::Delivered(Delivery { bytes, receipt: deliver.delivery_tag() }));
+        self.tell(Event::Delivered(Delivery::new(bytes, deliver.delivery_tag())));
     }
 }

@@ -145,7 +145,7 @@ impl Session {
             let got = self.channel.basic_get(BasicGetArguments::new(&self.queue)).await.map_err(|_| self.failure())?;
             // One that was never delivered has killed nobody, and no suspect is behind it.
             self.probation = got.as_ref().is_some_and(|(got, ..)| got.redelivered()).then_some((prefetch, true));
-            self.delivered.extend(got.map(|(got, _, bytes)| Delivery { bytes, receipt: got.delivery_tag() }));
+            self.delivered.extend(got.map(|(got, _, bytes)| Delivery::new(bytes, got.delivery_tag())));
             if self.probation.is_none() {
                 self.consume(self.queue.clone(), prefetch).await?;
             }

@@ -26,11 +26,19 @@ pub enum Role<'a> {
 
 /// A message that has arrived.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Delivery {
     /// Its body.
     pub bytes: Vec<u8>,
     /// Any number by which the connector knows it, when it is acknowledged.
     pub receipt: u64,
+}
+
+impl Delivery {
+    /// A message of these `bytes`, which is acknowledged by its `receipt`.
+    pub fn new(bytes: Vec<u8>, receipt: u64) -> Self {
+        Self { bytes, receipt }
+    }
 }
 
 /// One operator's way to a broker.

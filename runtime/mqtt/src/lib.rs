@@ -67,6 +67,6 @@ impl<R: Remote> Connector for Mqtt<R> {
 
     fn receive(&mut self, wait: Duration) -> Result<Option<Delivery>, Error> {
         let bytes = self.subscription.map(|subscription| self.hub.receive(subscription, wait)).transpose()?;
-        Ok(bytes.flatten().map(|bytes| Delivery { bytes, receipt: 0 }))
+        Ok(bytes.flatten().map(|bytes| Delivery::new(bytes, 0)))
     }
 }

@@ -2,7 +2,6 @@
 
 use std::{fs, path::PathBuf, thread, time::Duration};
 
-use lenslet::connector::{Publish, Subscribe};
 use lenslet::{Allocator, Error, Graph, Setup, Value, connector::*, operators::*, payload::Frame};
 
 #[global_allocator]
@@ -42,7 +41,7 @@ impl Connector for Folder {
             return Ok(None);
         };
         self.next += 1;
-        Ok(Some(Delivery { bytes, receipt: self.next - 1 }))
+        Ok(Some(Delivery::new(bytes, self.next - 1)))
     }
 
     fn acknowledge(&mut self, receipt: u64) -> Result<(), Error> {
@@ -55,17 +54,17 @@ fn main() -> std::process::ExitCode {
     match std::env::var("ROLE").as_deref() {
         Ok("camera") => {
             let frames = graph.source::<Camera>("camera").then::<Convert>().set("size", [64, 48]).stream();
-            graph.sink::<Publish<Folder, _>>("frames", frames).set("input_size", [64, 48]).set("camera", "north");
+            graph.sink::<BrokerPublish<Folder, _>>("frames", frames).set("camera", "north");
         }
         Ok("worker") => {
-            let frames = graph.source::<Subscribe<Folder, Frame>>("frames").set("size", [64, 48]).stream();
+            let frames = graph.source::<BrokerSubscribe<Folder, Frame>>("frames").set("size", [64, 48]).stream();
             let some = graph.filter::<RateLimit<_>>("some", frames).set("rate", 5).stream();
             let mask = graph.map::<Threshold>("mask", some).stream();
             let blobs = graph.map::<Blobs>("blobs", mask).stream();
-            graph.sink::<Json<Folder, _>>("results", blobs);
+            graph.sink::<BrokerJson<Folder, _>>("results", blobs);
         }
         _ => {
-            let results = graph.source::<Collect<Folder>>("results").stream();
+            let results = graph.source::<BrokerCollect<Folder>>("results").stream();
             graph.sink::<JsonLines<_>>("file", results);
         }
     }
