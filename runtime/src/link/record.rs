@@ -1,9 +1,10 @@
 //! A stream to a file that replays as a source.
 
-use std::{marker::PhantomData, path::Path, time::Duration};
+use std::{marker::PhantomData, time::Duration};
 
 use lenslet_core::{About, Binding, Context, Error, Needs, PayloadType, Setup, Shape, Sink, Value, Values};
 use lenslet_link::Header;
+use lenslet_media::write::{Reopening, destination};
 use lenslet_operators::wire::Wire;
 
 use super::{
@@ -25,26 +26,20 @@ const SYNC: Value<f32> = Value::number("sync", 1.0, [0.01, 3600.0], "A power cut
 /// Writes each tuple to a file for [`Replay`](super::Replay). It never replaces an earlier recording.
 pub struct Record<T> {
     /// Until it is closed.
-    recorder: Option<Recorder>,
+    recorder: Option<Reopening<Recorder>>,
     codec: Codec,
     quality: Option<u8>,
     bytes: Vec<u8>,
     payload: PhantomData<fn(&T)>,
 }
 
-fn start(
-    setup @ &Setup { name, values, run, .. }: &Setup<'_>,
-    payload: PayloadType,
-) -> Result<Option<Recorder>, Error> {
-    let (Some(folder), file) = (&run.out, values.get(&FILE)) else { return Ok(None) };
-    if file == "off" {
-        return Ok(None);
-    }
-    let path = Path::new(folder).join(if file.is_empty() { format!("{name}.rec") } else { file.into() });
+fn start(setup: &Setup<'_>, payload: PayloadType) -> Result<Option<Reopening<Recorder>>, Error> {
+    let Some(path) = destination(setup, &FILE, ".rec") else { return Ok(None) };
+    let (name, values) = (setup.name.to_owned(), setup.values);
     let description = describe(payload, bound::input(setup, payload), quality(values).is_some(), false);
     let (quota_bytes, sync) =
         ((f64::from(values.get(&QUOTA)) * 1e6) as u64, Duration::from_secs_f32(values.get(&SYNC)));
-    Recorder::create(&path, name, description, quota_bytes, sync).map(Some)
+    Reopening::open(setup, move || Recorder::create(&path, &name, description.clone(), quota_bytes, sync)).map(Some)
 }
 
 impl<T: Wire> Sink for Record<T> {
@@ -69,10 +64,11 @@ impl<T: Wire> Sink for Record<T> {
         let header = Header { sequence, time_ns: nanoseconds(time), generation, ..Header::default() };
         self.bytes.clear();
         self.codec.encode(input, self.quality, &mut self.bytes)?;
-        self.recorder.as_mut().map_or(Ok(()), |recorder| recorder.write(header, Some(&self.bytes)))
+        let Some(recorder) = &mut self.recorder else { return Ok(()) };
+        recorder.at(time, |recorder| recorder.path().exists())?.write(header, Some(&self.bytes))
     }
 
     fn close(&mut self) -> Result<(), Error> {
-        self.recorder.take().map_or(Ok(()), Recorder::finish)
+        self.recorder.take().and_then(Reopening::into_opened).map_or(Ok(()), Recorder::finish)
     }
 }

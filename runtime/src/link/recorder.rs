@@ -12,6 +12,7 @@ use std::{
 
 use lenslet_core::Error;
 use lenslet_link::{Description, Header, RecordingWriter};
+use lenslet_media::write::{room, unwritable};
 
 /// Writes one recording.
 pub struct Recorder {
@@ -50,17 +51,6 @@ fn earlier(folder: &Path, first: &Path) -> io::Result<(u64, u64)> {
     Ok((last, bytes))
 }
 
-fn unwritable(path: &Path, error: &io::Error) -> Error {
-    let error = match error.kind() {
-        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Error::failed("the disk is full; free some space"),
-        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem | ErrorKind::NotADirectory => {
-            Error::input(format!("{error}; give another place"))
-        }
-        _ => Error::failed(error),
-    };
-    error.at(format_args!("cannot write {}", path.display()))
-}
-
 impl Recorder {
     /// Begins a recording of the stream `name` at `first`, or under the next number if that name was used.
     pub fn create(
@@ -83,7 +73,9 @@ impl Recorder {
             let mut recorder =
                 Self { path, file, writer, length: 0, allowance: quota_bytes.saturating_sub(bytes), grown };
             let start = std::mem::take(recorder.writer.get_mut());
-            append(&recorder.file, &mut recorder.length, &start).map(|()| recorder)
+            // A live run tries again and again, and must not leave an empty file each time.
+            let begun = append(&recorder.file, &mut recorder.length, &start);
+            begun.inspect_err(|_| drop(fs::remove_file(&recorder.path))).map(|()| recorder)
         };
         let recorder = begin().map_err(|error| unwritable(first, &error))?;
         if recorder.path != first {
@@ -132,15 +124,6 @@ fn append(file: &File, length: &mut u64, record: &[u8]) -> io::Result<()> {
     file.write_all_at(record, *length).inspect_err(|_| drop(file.set_len(*length)))?;
     *length += record.len() as u64;
     Ok(())
-}
-
-/// The free bytes above the floor that every file sink leaves. Some file systems report no capacity at all.
-fn room(file: &File) -> u64 {
-    let disk = rustix::fs::fstatvfs(file).ok().filter(|disk| disk.f_blocks > 0);
-    disk.map_or(u64::MAX, |disk| {
-        let [capacity, free] = [disk.f_blocks, disk.f_bavail].map(|blocks| blocks.saturating_mul(disk.f_frsize));
-        free.saturating_sub((capacity / 50).min(32 << 20))
-    })
 }
 
 /// Syncs `file` within `interval` of each message, until the sender is dropped.

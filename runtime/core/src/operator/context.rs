@@ -11,6 +11,7 @@ pub struct Context<'a> {
     scratch: &'a mut [u8],
     overflows: usize,
     round: u16,
+    edits: u32,
     busy_us: Option<u32>,
     knobs: &'a [Knob],
     pub(crate) commands: heapless::Vec<(usize, f32), MAX_KNOBS>,
@@ -19,7 +20,7 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     #[inline]
     pub(crate) fn describe(&mut self, mark: &Mark, knobs: &'a [Knob], lockstep: bool) {
-        (self.round, self.knobs) = (mark.round, knobs);
+        (self.round, self.edits, self.knobs) = (mark.round, mark.generation, knobs);
         self.busy_us = (mark.sent_ns != 0 && !lockstep).then_some(mark.busy_us);
     }
 
@@ -41,6 +42,12 @@ impl<'a> Context<'a> {
     /// Counts `items` that were left out because a fixed capacity was full.
     pub fn overflowed(&mut self, items: usize) {
         self.overflows += items;
+    }
+
+    /// The header's `generation` without the graph's own commands: how often settings were changed from outside.
+    #[doc(hidden)]
+    pub fn edits(&self) -> u32 {
+        self.edits
     }
 
     /// How often the tuple has come back round a loop through an Add.
@@ -75,7 +82,8 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn new(header: Header, values: &'a Values, scratch: &'a mut [u8]) -> Self {
         let commands = heapless::Vec::new();
-        Self { header, values, scratch, overflows: 0, round: 0, busy_us: None, knobs: &[], commands }
+        let edits = header.generation;
+        Self { header, values, scratch, overflows: 0, round: 0, edits, busy_us: None, knobs: &[], commands }
     }
 
     /// Sets [`Context::knobs`].

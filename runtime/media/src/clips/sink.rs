@@ -187,7 +187,7 @@ impl Station {
         self.last = news;
         let Some(frame) = frame else { return Ok(()) };
         // The change may be a new privacy mask, and no later clip must show what that hides.
-        let generation = cx.header().generation;
+        let generation = cx.edits();
         if std::mem::replace(&mut self.generation, generation) != generation {
             self.shared.lock().withhold_past();
         }

@@ -2,9 +2,9 @@
 
 use std::{fs, path::PathBuf};
 
-use lenslet_core::Sink;
-use lenslet_media::write::{JsonLines, Pictures, Video};
-use lenslet_operators::payload::Frame;
+use lenslet_core::{Payload, Shape, Sink};
+use lenslet_media::write::{JsonLines, Pictures, Video, records::TrafficRecords};
+use lenslet_operators::{payload::Frame, traffic::Tally};
 
 use crate::support::*;
 
@@ -73,4 +73,15 @@ fn a_video_begins_when_its_disk_comes_and_goes_on_when_it_is_back() {
     video.sink.close().unwrap();
     disk.plug();
     assert_eq!(["a.y4m", "a-2.y4m"].map(|name| play(disk.1.join(name)).len()), [2, 3]);
+}
+
+#[test]
+fn a_traffic_record_begins_when_its_disk_comes() {
+    let (disk, tally) = (Disk::away(), Tally::with_shape(Shape::picture(8, 8)));
+    assert!(Writing::<TrafficRecords>::open(Some(&disk.1), &[]).is_err());
+    let mut record = Writing::<TrafficRecords>::live(&disk.1, &[]);
+    assert!(record.write(0, 0, &tally).is_err());
+    disk.plug();
+    record.write(1, 1000, &tally).and_then(|()| record.sink.close()).unwrap();
+    assert!(fs::read_to_string(disk.1.join("events.jsonl")).unwrap().contains("ended"));
 }

@@ -10,6 +10,8 @@ use jiff::{Timestamp, civil::Date, tz::Offset};
 use lenslet_core::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::clips::calendar::parse_start;
+
 /// In microseconds, as are all lengths of time here.
 pub(super) const SECOND: i64 = 1_000_000;
 pub(super) const DAY: i64 = 86_400 * SECOND;
@@ -20,11 +22,7 @@ pub(super) struct Moment(pub(super) i64);
 
 impl Moment {
     pub(super) fn from_flag(text: &str) -> Result<Self, Error> {
-        let moment = text.parse::<Timestamp>().map(|time| Self(time.as_microsecond())).ok();
-        moment.filter(|moment| moment.0 >= 0).ok_or_else(|| {
-            let remedy = "give a time since 1970 with its offset from UTC, such as 2026-05-04T07:30:00Z or 2026-05-04T09:30+02:00";
-            Error::input(format!("--start cannot be {text:?}; {remedy}"))
-        })
+        parse_start(text).map(|time| Self(time.as_microsecond()))
     }
 
     /// The last whole multiple of `length`.

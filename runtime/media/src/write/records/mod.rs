@@ -10,6 +10,8 @@ mod rows;
 #[cfg(test)]
 mod tests;
 
+use std::time::Duration;
+
 use lenslet_core::{About, Binding, Context, Error, Needs, Setup, Shape, Sink, Value, Values};
 use lenslet_operators::traffic::Tally;
 
@@ -18,7 +20,7 @@ use self::{
     journal::{MAX_WAITING_BYTES, Place},
     ledger::Ledger,
 };
-use super::disk::destination;
+use super::{Reopening, destination, disk::is_live};
 
 const SITE: Value<String> = Value::text("site", "", "The name of the place, for every record");
 const INTERVAL: Value<usize> =
@@ -34,7 +36,7 @@ const MAX_SITE_BYTES: usize = 200;
 /// Appends a counter's crossings, its counts by interval and its events to daily files, as JSON Lines and as CSV.
 pub struct TrafficRecords {
     clock: Clock,
-    ledger: Ledger,
+    ledger: Reopening<Ledger>,
 }
 
 impl Sink for TrafficRecords {
@@ -63,23 +65,30 @@ impl Sink for TrafficRecords {
             Error::input(format!("`file` cannot be {file:?}; put a `*` in its name, as in \"north_*\""))
         })?;
 
-        let mut ledger = Ledger::open(&place, site, seconds)?;
-        let clock = match start {
-            Some(start) => ledger.expect_recording(start).map(|()| Clock::Fixed(start))?,
-            None if setup.recorded || setup.run.lockstep => Clock::Fixed(ledger.undated_start()),
-            None => Clock::wall(),
+        let site = site.to_owned();
+        let mut ledger = Reopening::open(setup, move || Ledger::open(&place, &site, seconds))?;
+        let clock = if start.is_none() && is_live(setup) {
+            Clock::wall()
+        } else {
+            // Its dates depend on what the record holds, so it cannot begin without that.
+            let ledger = ledger.at(Duration::ZERO, |_| true)?;
+            Clock::Fixed(match start {
+                Some(start) => ledger.expect_recording(start).map(|()| start)?,
+                None => ledger.undated_start(),
+            })
         };
         Ok(Some(Self { clock, ledger }))
     }
 
     fn write(&mut self, cx: &mut Context<'_>, tally: &Tally) -> Result<(), Error> {
-        let step = self.clock.follow_step();
-        self.ledger.record(self.clock.origin(), cx.header().time, tally, step);
-        cx.overflowed(self.ledger.take_lost());
-        self.ledger.flush()
+        // Once it is open, it keeps rows for a disk that is away, and finds its files again by itself.
+        let (ledger, step) = (self.ledger.at(cx.header().time, |_| true)?, self.clock.follow_step());
+        ledger.record(self.clock.origin(), cx.header().time, tally, step);
+        cx.overflowed(ledger.take_lost());
+        ledger.flush()
     }
 
     fn close(&mut self) -> Result<(), Error> {
-        self.ledger.close(self.clock.span_so_far())
+        self.ledger.opened().map_or(Ok(()), |ledger| ledger.close(self.clock.span_so_far()))
     }
 }
