@@ -88,6 +88,10 @@ impl Address {
         &self.revealed
     }
 
+    pub(super) fn has_secrets(&self) -> bool {
+        !self.secrets.is_empty()
+    }
+
     pub(super) fn scheme(&self) -> String {
         self.revealed.split(':').next().unwrap_or_default().to_ascii_lowercase()
     }

@@ -7,7 +7,7 @@ use std::{
     collections::VecDeque,
     ffi::OsStr,
     io::{self, Read},
-    process::{ChildStdout, Stdio},
+    process::{ChildStdout, Command, Stdio},
     time::Duration,
 };
 
@@ -18,6 +18,7 @@ use rustix::event::PollFlags;
 use super::{
     Options,
     bytes::{Bytes, Fault, Feed},
+    script::{self, Script},
     y4m::Y4m,
 };
 use crate::ffmpeg::{self, Ffmpeg};
@@ -36,9 +37,21 @@ pub(super) struct Decoding {
 impl Decoding {
     /// `arguments` go before the user's own, which can so override them.
     pub(super) fn start(input: &OsStr, arguments: &[&str], log_times: bool, options: &Options) -> Result<Self, String> {
-        let filters = if log_times { format!("{FORMATS},{LOG_TIMES}") } else { FORMATS.into() };
         let mut command = ffmpeg::command();
         command.args(arguments).args(&options.ffmpeg_args).arg("-i").arg(input);
+        Self::run(command, log_times, options)
+    }
+
+    /// The `script` holds the user's arguments too.
+    pub(super) fn start_script(script: &Script<'_>, options: &Options) -> Result<Self, String> {
+        let (mut command, pipe) =
+            (ffmpeg::command(), script.pipe().map_err(|error| format!("cannot make a pipe: {error}"))?);
+        command.args(&script.arguments).args(["-i", script::INPUT]).stdin(pipe);
+        Self::run(command, false, options)
+    }
+
+    fn run(mut command: Command, log_times: bool, options: &Options) -> Result<Self, String> {
+        let filters = if log_times { format!("{FORMATS},{LOG_TIMES}") } else { FORMATS.into() };
         command.args(["-map", "0:V:0", "-vf", &filters]).args(ffmpeg::each_frame_once()?);
         command.args(["-flush_packets", "1", "-f", "yuv4mpegpipe", "pipe:1"]).stdout(Stdio::piped());
         let mut ffmpeg = Ffmpeg::start(&mut command)?;

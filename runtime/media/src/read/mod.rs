@@ -8,6 +8,7 @@ mod folder;
 mod mjpeg;
 mod network;
 mod recording;
+mod script;
 mod slices;
 mod stream;
 mod y4m;

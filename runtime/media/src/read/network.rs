@@ -8,7 +8,13 @@ use std::{
 use lenslet_core::{Error, Pace, Reading};
 use lenslet_operators::payload::RawFrame;
 
-use super::{Options, Reader, TICK, address::Address, bytes::Fault, decoding::Decoding};
+use super::{
+    Options, Reader, TICK,
+    address::Address,
+    bytes::Fault,
+    decoding::Decoding,
+    script::{Script, without_script},
+};
 use crate::ffmpeg;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -38,7 +44,7 @@ impl Network {
         if address.scheme() == "file" {
             return Err(Error::input("give the file's path, without `file://`").at(&address));
         }
-        let link = connect(&address, options).map_err(|cause| Error::input(cause).at(&address))?;
+        let link = connect(&address, options, true).map_err(|cause| Error::input(cause).at(&address))?;
         Ok(Self { address, options: options.clone(), link, pause: FIRST_PAUSE, is_out: false, has_given_frames: false })
     }
 
@@ -55,7 +61,7 @@ impl Network {
     }
 }
 
-fn connect(address: &Address, options: &Options) -> Result<Link, String> {
+fn connect(address: &Address, options: &Options, is_first: bool) -> Result<Link, String> {
     let patience = options.stall + STARTING_TIME;
     // Later than our own deadline. It ends an ffmpeg whose parent was killed while the camera was silent.
     let timeout = (2 * patience).as_micros().min(i32::MAX as u128).to_string();
@@ -66,10 +72,25 @@ fn connect(address: &Address, options: &Options) -> Result<Link, String> {
         "rtsp" | "rtsps" => arguments.extend(["-rtsp_transport", "tcp"]),
         _ => arguments.extend(["-rw_timeout", &timeout]),
     }
-    let mut decoding = Box::new(Decoding::start(address.revealed().as_ref(), &arguments, false, options)?);
+    let all: Vec<_> = arguments.iter().copied().chain(options.ffmpeg_args.iter().map(String::as_str)).collect();
+    let script = match ffmpeg::is_recent()? {
+        true => Script::new(&address.scheme(), address.revealed(), &all),
+        false => Err("this ffmpeg is older than 5.1".into()),
+    };
+    let mut decoding = Box::new(match script {
+        Ok(script) if address.has_secrets() => Decoding::start_script(&script, options)?,
+        script => {
+            if let Some(why) = script.err().filter(|_| is_first && address.has_secrets()) {
+                log::warn!(
+                    "{address}: other users of this box can see the whole address among ffmpeg's arguments: {why}"
+                );
+            }
+            Decoding::start(address.revealed().as_ref(), &arguments, false, options)?
+        }
+    });
     let (since, address) = (Instant::now(), address.clone());
     decoding.bytes.deadline = Some(since + patience);
-    decoding.ffmpeg().censor_with(move |words| address.censor(words));
+    decoding.ffmpeg().censor_with(move |words| address.censor(without_script(words)));
     Ok(Link::Up { decoding, since })
 }
 
@@ -104,7 +125,7 @@ impl Reader for Network {
             Link::Down { until } => {
                 match until.checked_duration_since(Instant::now()) {
                     Some(left) => thread::sleep(left.min(TICK)),
-                    None => match connect(&self.address, &self.options) {
+                    None => match connect(&self.address, &self.options, false) {
                         Ok(link) => self.link = link,
                         Err(cause) => self.go_down(&cause),
                     },

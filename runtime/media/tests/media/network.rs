@@ -124,6 +124,20 @@ fn rtsp_goes_over_tcp_and_may_be_absent_at_first() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_password_is_not_among_the_arguments_of_ffmpeg() {
+    if lacks_ffmpeg() {
+        return;
+    }
+    let host = serve(20, |_, client| talk_rtsp(client));
+    let mut reader = open(format!("rtsp://me:it's-s3cret@{host}/main"), &Options::default()).unwrap();
+    assert_eq!(await_level(&mut *reader, 77), Ok(Size::new(2, 1)));
+    let read = |path: &str| std::fs::read_to_string(path).unwrap();
+    let arguments = read(&format!("/proc/{}/cmdline", read("/proc/thread-self/children").trim()));
+    assert!(arguments.starts_with("ffmpeg") && !arguments.contains("s3cret"), "{arguments}");
+}
+
+#[test]
 fn what_no_retry_can_mend_is_an_error() {
     if lacks_ffmpeg() {
         return;
