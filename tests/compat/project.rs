@@ -55,3 +55,20 @@ fn its_manifest_finds_the_sources_where_they_are_unpacked() {
         assert!(facade.contains("name = \"lenslet\"\n"));
     }
 }
+
+/// A project's functions join the catalogue for the rest of the process, so this starts one of its own.
+#[test]
+fn its_configs_compile_though_a_built_in_function_has_one_of_its_names() {
+    const CHILD: &str = "LENSLET_HOSTS_THE_SAMPLE";
+    if std::env::var_os(CHILD).is_none() {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = child.args(["--exact", thread::current().name().unwrap()]).env(CHILD, "1").output().unwrap();
+        let printed = String::from_utf8_lossy(&output.stdout);
+        return assert!(output.status.success() && printed.contains(" 1 passed"), "{printed}");
+    }
+    xtask::exported!(source Ticks, filter Odd, reduce Mean, sink Notes, map Glare).install().unwrap();
+    for (config, call) in [("pipeline", "map::<own::Glare>"), ("kinds", "reduce::<own::Mean>")] {
+        let rust = crate::runs::compile(&format!("tests/compat/v1/project/{config}.toml")).rust();
+        assert!(rust.contains(call), "{rust}");
+    }
+}

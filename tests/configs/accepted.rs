@@ -68,17 +68,3 @@ fn the_reference_is_current() {
     let page = fs::read_to_string(checkout().join("docs/operators.md")).unwrap();
     assert!(page == compiler::reference(), "run `cargo xtask operators > docs/operators.md`");
 }
-
-#[test]
-fn the_manuals_configs_compile() {
-    let pages = fs::read_dir(checkout().join("docs")).unwrap().map(|page| page.unwrap().path());
-    let pages = pages.filter(|page| page.extension().is_some_and(|kind| kind == "md"));
-    let text: String =
-        pages.chain([checkout().join("README.md")]).map(|page| fs::read_to_string(page).unwrap()).collect();
-    let examples = text.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let whole: Vec<_> = examples.filter(|example| example.contains("version = 1\n\n[operators.")).collect();
-    assert!(!whole.is_empty());
-    for example in whole {
-        compile(example).unwrap_or_else(|rejection| panic!("{rejection}"));
-    }
-}

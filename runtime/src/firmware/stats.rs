@@ -10,6 +10,9 @@ use lenslet_boards::host::allocations_in_lanes;
 use lenslet_core::{Drops, Error, OperatorReport, Report, Summary};
 use serde_json::{Value, json};
 
+/// Fields may be added without a new one. The planner reads the file as a profile.
+const VERSION: u32 = 1;
+
 /// Opened at start, so that a wrong path costs no run, and emptied only when there is something to write.
 pub(super) struct StatsFile(PathBuf, File);
 
@@ -24,6 +27,7 @@ impl StatsFile {
 
     /// Adds the `report` to the `stats` of the process.
     pub(super) fn write(mut self, report: &Report, mut stats: Value) -> Result<(), Error> {
+        stats["version"] = VERSION.into();
         stats["frames"] = report.frames().into();
         stats["operators"] = report.operators.iter().map(operator).collect();
         stats["drops"] = report.drops.iter().map(drops).collect();

@@ -61,8 +61,8 @@ fn the_webhook_outlasts_a_slow_and_failing_receiver_and_keeps_its_secrets() {
     let keys: Vec<_> = calls.iter().map(|(head, _)| header(head, "idempotency-key")).collect();
     assert!(keys[0] == keys[1] && keys[1] != keys[2] && calls[0].0.starts_with("POST /hook/s3cret?key=s3cret "));
     assert_eq!(
-        ["authorization", "content-type"].map(|name| header(&calls[0].0, name)),
-        ["Bearer s3cret", "application/json"]
+        ["authorization", "content-type", "lenslet-version"].map(|name| header(&calls[0].0, name)),
+        ["Bearer s3cret", "application/json", "1"]
     );
 
     for (flag, words) in [("url=ftp://me:s3cret@127.0.0.1", "not valid"), ("url_file=absent", "`url_file`")] {

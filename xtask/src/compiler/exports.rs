@@ -147,8 +147,11 @@ impl Exports {
     }
 
     /// Makes them part of the catalogue, for the rest of this process.
-    pub(crate) fn install(self) -> Result<(), Error> {
-        let mut taken: Vec<_> = catalogue::catalogue().iter().map(Entry::name).collect();
+    ///
+    /// They hide built-in functions of their names, so that no release breaks a project by adding one.
+    pub fn install(self) -> Result<(), Error> {
+        let of_the_algebra = catalogue::catalogue().into_iter().filter(|entry| entry.rust.is_none());
+        let mut taken: Vec<_> = of_the_algebra.map(|entry| entry.name()).collect();
         taken.extend(ROUTERS.iter().map(|router| router.name).chain([LIST_MAP]));
         for (place, function) in self.functions.iter().enumerate() {
             let (name, rust) = (function.name(), function.rust.unwrap_or_default().trim_start_matches("own::"));

@@ -6,7 +6,7 @@ use super::{Pipeline, lower::Assignment};
 
 impl Pipeline {
     /// Its graph as it was written, with the config's values.
-    pub(crate) fn blueprint(&self) -> Blueprint {
+    pub fn blueprint(&self) -> Blueprint {
         self.plan.blueprint_as_written().clone()
     }
 

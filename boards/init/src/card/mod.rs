@@ -57,8 +57,9 @@ impl Card {
             }
             let (key, value) = line.split_once('=').unwrap_or((line, ""));
             let (key, value) = (key.trim().to_lowercase().replace('-', "_"), unquote(value.trim()));
-            if key == "version" && value.parse().is_ok_and(|version: u32| version > VERSION) {
-                return Self::unusable("it is for a newer image; take the file that came with this one");
+            if let Some(newer) = value.parse::<u32>().ok().filter(|&version| key == "version" && version > VERSION) {
+                let cause = format!("it is of version {newer}, newer than the version {VERSION} that this image reads");
+                return Self::unusable(&format!("{cause}; update the image, or take the file that came with it"));
             }
             let outcome = if line.contains('=') { card.set(&key, value) } else { Err("write KEY = VALUE".into()) };
             card.mistakes.extend(outcome.err().map(|cause| format!("line {number}: {cause}")));

@@ -199,9 +199,9 @@ impl Shelf {
         let mut unfinished = Vec::new();
         listing::for_each_stem(&self.folder.clone(), &mut |stem| {
             let Some(note) = listing::note(&self.folder, stem) else { return };
-            if note["version"].as_u64() > Some(VERSION) {
-                let cause = format!("{} has clips of a newer Lenslet", self.folder.display());
-                NEWER.call_once(|| log::warn!("{cause}, which are not listed, counted or deleted; update this one"));
+            if let Err(newer) = lenslet_settings::Newer::check(note["version"].as_u64().unwrap_or(0), VERSION) {
+                let consequence = "Until then such clips are not listed, counted or deleted";
+                NEWER.call_once(|| log::warn!("{}/{stem}.json: {newer}. {consequence}", self.folder.display()));
             }
             let is_open = self.open.as_deref() == Some(stem);
             match listing::is_own(&note) {

@@ -141,6 +141,7 @@ pub(super) fn catalogue() -> Vec<Entry> {
     let routing = [Function::copy, Function::add, Function::scatter, Function::merge, Function::delay];
     let routing = routing.map(|function| function(PayloadType::of::<u64>()));
     entries.extend(routing.map(|function| Entry { function, rust: None, reads_any: true, then: None }));
+    entries.retain(|entry| exports::functions().iter().all(|own| own.name() != entry.name()));
     entries.extend(exports::functions().iter().cloned());
     let names: Vec<_> = entries.iter().map(Entry::name).collect();
     entries.sort_by_cached_key(|entry| names.iter().position(|name| *name == entry.name()));

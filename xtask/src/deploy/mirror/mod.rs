@@ -59,16 +59,10 @@ impl Mirror {
             folder.display()
         );
         // Without an index, the checksums find out what is here.
-        let stored = fs::read(folder.join(INDEX))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
-        if stored.as_ref().and_then(|stored| stored["version"].as_u64()) > Some(VERSION.into()) {
-            bail!(Error::input("a newer Lenslet has filled this folder; update this one").at(folder.display()));
-        }
-        let index = Index {
-            version: VERSION,
-            ..stored.and_then(|stored| serde_json::from_value(stored).ok()).unwrap_or_default()
-        };
+        let stored = fs::read(folder.join(INDEX)).unwrap_or_default();
+        lenslet_settings::Newer::check_json(&stored, VERSION)
+            .map_err(|newer| Error::input(newer).at(folder.join(INDEX).display()))?;
+        let index = Index { version: VERSION, ..serde_json::from_slice(&stored).unwrap_or_default() };
         Ok(Self { folder: folder.into(), index, stale: BTreeSet::new(), carried_on: BTreeSet::new(), _lock: lock })
     }
 

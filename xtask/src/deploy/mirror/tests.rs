@@ -79,3 +79,18 @@ fn a_box_cannot_name_a_file_outside_its_folder() {
         assert!(error.to_string().contains("outside its folder") && !outside.exists(), "{path}");
     }
 }
+
+#[test]
+fn the_index_of_the_first_release_is_read_and_a_newer_one_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let index = folder.path().join(INDEX);
+    fs::copy(crate::checkout().join("tests/compat/v1/written/fetched.json"), &index).unwrap();
+    let record = |bytes| Record { path: "counts.csv".into(), bytes, modified_us: 8 };
+    let changed = |bytes| Mirror::open(folder.path()).unwrap().changed(vec![record(bytes)]).unwrap().len();
+    assert_eq!([7, 9].map(changed), [0, 1]);
+
+    fs::write(&index, r#"{"version":2}"#).unwrap();
+    let refusal = Mirror::open(folder.path()).err().unwrap().to_string();
+    assert!(refusal.contains(".fetched.json: this is of version 2, newer"), "{refusal}");
+    assert_eq!(fs::read_to_string(index).unwrap(), r#"{"version":2}"#);
+}
