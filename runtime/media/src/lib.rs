@@ -2,6 +2,7 @@
 
 mod ffmpeg;
 mod picture;
+mod xml;
 
 pub mod calibration;
 pub mod clips;

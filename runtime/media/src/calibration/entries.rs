@@ -1,6 +1,9 @@
 //! The named matrices and words of a file, whatever its syntax.
 
-use yaml_rust2::{Yaml, YamlLoader};
+use yaml_rust2::Yaml;
+
+use super::yaml;
+use crate::xml;
 
 /// Holders of other entries are looked into this far, as for the `ros__parameters` of a node.
 const DEEPEST: usize = 3;
@@ -42,13 +45,13 @@ impl Entries {
     pub(super) fn read(&mut self, text: &str) -> Result<(), String> {
         let text = text.trim_start_matches('\u{feff}');
         if text.trim_start().starts_with('<') {
-            let document = roxmltree::Document::parse(text.trim_start())
+            let document = xml::parse(text, u32::MAX)
                 .map_err(|error| format!("this is not valid XML: {error}; save the calibration again"))?;
             self.add_xml(document.root_element(), 0);
         } else {
             // OpenCV's `%YAML:1.0` is not YAML, and its older versions put no `---` after it.
             let lines = text.lines().map(|line| if line.trim_start().starts_with("%YAML") { "" } else { line });
-            let documents = YamlLoader::load_from_str(&lines.collect::<Vec<_>>().join("\n"))
+            let documents = yaml::parse(&lines.collect::<Vec<_>>().join("\n"))
                 .map_err(|error| format!("this is not valid YAML: {error}; save the calibration again"))?;
             documents.iter().for_each(|document| self.add_yaml(document, 0));
         }

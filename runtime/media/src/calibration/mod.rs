@@ -4,6 +4,7 @@ mod cameras;
 mod entries;
 #[cfg(test)]
 mod tests;
+mod yaml;
 
 use lenslet_core::Error;
 use lenslet_operators::stereo::rig::Eye;

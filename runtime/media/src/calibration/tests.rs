@@ -86,3 +86,21 @@ fn mistakes_are_named() {
     }
     assert!(parse(&[("file", FISHEYE)], Side::Left).unwrap_err().to_string().contains("of a right camera"));
 }
+
+#[test]
+fn what_would_exhaust_the_stack_or_the_memory_is_refused() {
+    let aliases = |copies, levels| {
+        let level = |level| format!("a{}: &a{0} [{}]\n", level + 1, format!("*a{level}, ").repeat(copies));
+        format!("a0: &a0 1\n{}", (0..levels).map(level).collect::<String>())
+    };
+    for (text, cause) in [
+        ("<a>".repeat(100_000), "too deep"),
+        ("- ".repeat(100_000), "too deep"),
+        (aliases(1, 100), "too deep"),
+        (aliases(9, 12), "repeat too much"),
+    ] {
+        let message = parse(&[("file", &text)], Side::Left).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+    assert_eq!(eye(&format!("{FISHEYE}\n{}", aliases(3, 3)), Side::Right), eye(FISHEYE, Side::Right));
+}

@@ -6,26 +6,21 @@ use lenslet_kernels::{
     Size,
     faces::{Branch, Cascade, Feature, Split, Stage},
 };
-use roxmltree::{Document, Node, ParsingOptions};
+use roxmltree::Node;
+
+use crate::xml;
 
 /// Three times the largest that OpenCV ships.
 pub(super) const MAX_BYTES: usize = 8 << 20;
 /// Elements, texts and comments: enough for the most splits.
 const MAX_NODES: u32 = 32 * Cascade::MAX_SPLITS as u32;
-/// The parser recurses. A cascade's elements are 7 deep.
-const DEEPEST: usize = 32;
 const ANOTHER: &str = "name a Haar cascade such as OpenCV's haarcascade_frontalface_default.xml";
 
 /// The cascade in `file`, or why there is none and what to do.
 pub(super) fn parse(file: &[u8]) -> Result<Cascade, String> {
     // Licences in the comments are not always UTF-8.
     let text = String::from_utf8_lossy(file);
-    let options = ParsingOptions { nodes_limit: MAX_NODES, ..ParsingOptions::default() };
-    let document = if is_shallow(&text) {
-        Document::parse_with_options(text.trim_start(), options).map_err(|error| error.to_string())
-    } else {
-        Err("its elements lie too deep".into())
-    };
+    let document = xml::parse(&text, MAX_NODES);
     let document =
         document.map_err(|cause| format!("this is no cascade in XML, or is cut short ({cause}); {ANOTHER}"))?;
     let root = document.root_element().first_element_child().unwrap_or(document.root_element());
@@ -39,28 +34,6 @@ pub(super) fn parse(file: &[u8]) -> Result<Cascade, String> {
         Ok([kind @ ("LBP" | "HOG")]) => Err(format!("this cascade has {kind} features, which are not read; {ANOTHER}")),
         _ => Err(format!("this XML holds no cascade; {ANOTHER}")),
     }
-}
-
-/// Whether no element lies deeper than [`DEEPEST`]. It may overestimate, but not for what OpenCV writes.
-fn is_shallow(mut text: &str) -> bool {
-    let mut depth = 0_usize;
-    while let Some((_, tag)) = text.split_once('<').filter(|_| depth <= DEEPEST) {
-        let end = match tag.as_bytes() {
-            [b'!', b'-', b'-', ..] => "-->",
-            [b'!', ..] => "]]>",
-            [b'?', ..] => "?>",
-            _ => ">",
-        };
-        let (inside, rest) =
-            tag.get(if end == "-->" { 3 } else { 0 }..).and_then(|tag| tag.split_once(end)).unwrap_or_default();
-        if end == ">" && inside.starts_with('/') {
-            depth = depth.saturating_sub(1);
-        } else if end == ">" && (!inside.ends_with('/') || inside.contains(['"', '\''])) {
-            depth += 1;
-        }
-        text = rest;
-    }
-    depth <= DEEPEST
 }
 
 fn read(root: Node<'_, '_>) -> Result<Cascade, String> {
