@@ -4,6 +4,8 @@
 //! public modules are what the tool must agree with when it builds an image.
 
 pub mod card;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 #[cfg(target_os = "linux")]
 mod linux;
 pub mod paths;

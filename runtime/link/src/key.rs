@@ -65,7 +65,7 @@ impl Key {
         Ok(key)
     }
 
-    fn parse(text: &[u8]) -> Option<Self> {
+    pub(crate) fn parse(text: &[u8]) -> Option<Self> {
         let digits: &[u8; 64] =
             text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii().try_into().ok()?;
         let mut key = [0; 32];

@@ -23,6 +23,8 @@
 
 mod counters;
 mod endpoint;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod greeting;
 mod key;
 mod net;
@@ -36,8 +38,6 @@ mod wire;
 
 pub mod limits;
 
-#[cfg(any(test, feature = "fuzzing"))]
-pub use self::protocol::fuzz::fuzz;
 pub use self::{
     counters::{BadPeers, Counters},
     endpoint::{Clock, Config, Endpoint, Security},

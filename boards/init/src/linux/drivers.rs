@@ -44,7 +44,7 @@ fn present() -> BTreeSet<String> {
 }
 
 /// The name by which a device asks for its driver.
-fn alias(event: &[u8]) -> Option<String> {
+pub(super) fn alias(event: &[u8]) -> Option<String> {
     let alias = event.split(|byte| b"\0\n".contains(byte)).find_map(|line| line.strip_prefix(b"MODALIAS="))?;
     Some(String::from_utf8_lossy(alias).into())
 }

@@ -7,6 +7,8 @@ mod boot;
 mod clock;
 mod disk;
 mod drivers;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod log;
 mod network;
 mod services;

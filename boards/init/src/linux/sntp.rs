@@ -28,10 +28,19 @@ pub(super) fn ask(server: SocketAddr, earliest: SystemTime) -> Result<f64> {
     let (sent_s, began) = (seconds(SystemTime::now()), Instant::now());
     socket.send(&packet)?;
     let bytes = socket.recv(&mut packet)?;
-    let received_s = sent_s + began.elapsed().as_secs_f64();
+    error_s(&packet[..bytes], nonce, [sent_s, sent_s + began.elapsed().as_secs_f64()], earliest)
+}
 
-    let (leap, mode, stratum) = (packet[0] >> 6, packet[0] & 7, packet[1]);
-    ensure!(bytes == PACKET_BYTES && mode == 4 && packet[24..32] == nonce, "that is no answer to this question");
+/// What [`ask`] makes of an answer, and of the times at which it sent its question and received that.
+pub(super) fn error_s(
+    packet: &[u8],
+    nonce: [u8; 8],
+    [sent_s, received_s]: [f64; 2],
+    earliest: SystemTime,
+) -> Result<f64> {
+    let is_answer = packet.len() == PACKET_BYTES && packet[0] & 7 == 4 && packet[24..32] == nonce;
+    ensure!(is_answer, "that is no answer to this question");
+    let (leap, stratum) = (packet[0] >> 6, packet[1]);
     ensure!(leap != 3 && (1..16).contains(&stratum), "the server does not know the time");
     // A day's grace, for a build on a machine whose clock was ahead.
     let earliest_s = seconds(earliest) - 86_400.0;

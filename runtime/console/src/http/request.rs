@@ -79,7 +79,7 @@ impl Request {
         }
     }
 
-    fn body_bytes(&self) -> Result<usize, Response> {
+    pub(crate) fn body_bytes(&self) -> Result<usize, Response> {
         match self.header("content-length").map_or(Ok(0), str::parse) {
             Ok(bytes) if self.header("transfer-encoding").is_none() => match bytes {
                 ..=limits::BODY_BYTES => Ok(bytes),

@@ -6,6 +6,8 @@
 
 mod address;
 mod dial;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod io_thread;
 mod newcomer;
 mod reader;

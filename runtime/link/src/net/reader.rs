@@ -33,7 +33,7 @@ pub(super) struct Reader {
 }
 
 /// Ciphertext that does not yet make a whole record.
-struct Sealed {
+pub(super) struct Sealed {
     cipher: Arc<StatelessTransportState>,
     nonce: u64,
     bytes: Vec<u8>,
@@ -42,7 +42,7 @@ struct Sealed {
 
 impl Reader {
     pub(super) fn new(socket: Arc<TcpStream>, id: SessionId, cipher: Option<Arc<StatelessTransportState>>) -> Self {
-        let sealed = cipher.map(|cipher| Sealed { cipher, nonce: 0, bytes: vec![0; 2 + RECORD_BYTES], filled: 0 });
+        let sealed = cipher.map(Sealed::new);
         let staging = vec![0; if sealed.is_some() { RECORD_BYTES } else { STAGING_BYTES }];
         let decoder = Decoder::new(id);
         Self { socket, decoder, sealed, staging, read_bytes: 0, placed_bytes: 0, staged_bytes: 0, has_more: false }
@@ -55,7 +55,7 @@ impl Reader {
         }
         (self.read_bytes, self.placed_bytes, self.staged_bytes, self.has_more) = (0, 0, 0, false);
         let (first, second): (&mut [u8], &mut [u8]) = match &mut self.sealed {
-            Some(sealed) => (&mut [], &mut sealed.bytes[sealed.filled..]),
+            Some(sealed) => (&mut [], sealed.space()),
             None => (self.decoder.space(), &mut self.staging),
         };
         let (first_bytes, room_bytes) = (first.len(), first.len() + second.len());
@@ -89,8 +89,17 @@ impl Reader {
 }
 
 impl Sealed {
+    pub(super) fn new(cipher: Arc<StatelessTransportState>) -> Self {
+        Self { cipher, nonce: 0, bytes: vec![0; 2 + RECORD_BYTES], filled: 0 }
+    }
+
+    /// Where the next bytes go.
+    pub(super) fn space(&mut self) -> &mut [u8] {
+        &mut self.bytes[self.filled..]
+    }
+
     /// Decrypts the records that `added` bytes complete, and returns the size of their text.
-    fn open(&mut self, added: usize, text: &mut [u8]) -> Result<usize, Fault> {
+    pub(super) fn open(&mut self, added: usize, text: &mut [u8]) -> Result<usize, Fault> {
         self.filled += added;
         let (mut used, mut opened) = (0, 0);
         while let Some((&length, rest)) = self.bytes[used..self.filled].split_first_chunk()

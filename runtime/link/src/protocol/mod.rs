@@ -4,7 +4,7 @@
 mod clock;
 mod decoder;
 mod effects;
-#[cfg(any(test, feature = "fuzzing"))]
+#[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 mod inbox;
 mod inlet;

@@ -57,6 +57,10 @@ pub(super) struct Address {
 impl Address {
     /// Replaces each `${NAME}` with that environment variable, and each `${file:PATH}` with that file's text.
     pub(super) fn resolve(what: &str) -> Result<Self, Error> {
+        Self::fill_in(what, look_up)
+    }
+
+    pub(super) fn fill_in(what: &str, look_up: fn(&str) -> Result<String, String>) -> Result<Self, Error> {
         let shown = without_secrets(what);
         let failed = |cause: String| Error::input(cause).at(&shown);
         let (mut revealed, mut secrets, mut rest) = (String::new(), Vec::new(), what);

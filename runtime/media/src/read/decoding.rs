@@ -124,7 +124,7 @@ pub(super) struct Facts {
 }
 
 impl Facts {
-    fn learn(&mut self, line: &str) {
+    pub(super) fn learn(&mut self, line: &str) {
         if ffmpeg::complaint(line).is_some() {
             self.frames_since_fault = Some(0);
         }

@@ -1,23 +1,17 @@
-//! Feeds any bytes to all that reads from outside, for the fuzz target and the property tests.
+//! Any bytes, as a peer's.
 
 use std::sync::Arc;
 
 use super::{Batch, Decoder, Node};
 use crate::{
-    Delivery, Description, Event, Header, OfferOptions, RecordingReader, RecordingWriter, TakeOptions,
+    Delivery, Description, Header, OfferOptions, Request, TakeOptions,
     counters::Fault,
-    greeting::Greeting,
+    fuzz::kit::Parser,
     limits::MS,
-    wire::{Message, VERSION},
+    wire::{Ask, Grant, Message, Ping},
 };
 
-/// Panics if `bytes` can make a greeting, a node or the reader of recordings misbehave.
-pub fn fuzz(bytes: &[u8]) {
-    let mut greeting = Greeting::new(None, false).unwrap();
-    let _ = greeting.feed(&bytes[..bytes.len().min(greeting.wanted())]);
-    let _ = converse(bytes);
-    replay(bytes);
-}
+pub(crate) const CONVERSATION: Parser = ("link/conversation", |script| converse(script).1.is_none(), conversations);
 
 /// A node that offers `a` and `b`, and takes streams of the same names on the channels 3 and 4.
 fn node(name: &str, start: u64) -> Node {
@@ -90,20 +84,50 @@ fn connect(node: &mut Node, start: u64, now_ns: u64) -> (u64, Decoder) {
     (id, decoder)
 }
 
-/// Reads `bytes` as a whole recording, and as records with true checksums, which a fuzzer would never guess.
-fn replay(bytes: &[u8]) {
-    let mut writer = RecordingWriter::new(Vec::new(), "a", Description::of("T")).unwrap();
-    let mut rest = bytes;
-    while let Some(&length) = rest.split_off_first()
-        && let Some(record) = rest.split_off(..usize::from(length))
-    {
-        writer.get_mut().extend(record.iter().chain(&crc32fast::hash(record).to_le_bytes()));
-    }
-    for file in [writer.get_mut(), &[b"LNSLTREC", &VERSION.to_le_bytes()[..], bytes].concat()] {
-        if let Ok(mut reader) = RecordingReader::new(file.as_slice()) {
-            assert!((0..=file.len()).any(|_| reader.read().unwrap() == Event::End), "a recording never ends");
+fn grant(index: u64) -> Grant {
+    Grant { offer: 2, description: Description::of("T"), relayed: false, credit: 2, index, sequence: 0 }
+}
+
+fn encoded(messages: impl IntoIterator<Item = Message>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for message in messages {
+        message.encode(&mut bytes);
+        if let Message::Tuple { chunk, .. } | Message::More { chunk, .. } = message {
+            bytes.extend((0..chunk.min(1000)).map(|byte| byte as u8));
         }
     }
+    bytes
+}
+
+fn script(bytes: &[u8], piece_bytes: usize, mut deeds: impl FnMut() -> u8) -> Vec<u8> {
+    bytes.chunks(piece_bytes).flat_map(|piece| [&[deeds(), piece.len() as u8], piece].concat()).collect()
+}
+
+fn conversations() -> Vec<Vec<u8>> {
+    let giving = |channel| {
+        vec![
+            Message::Accept { channel, grant: grant(0) },
+            Message::Tuple { channel, index: 0, header: Header::default(), bytes: Some(5), chunk: 2 },
+            Message::More { channel, chunk: 3 },
+            Message::End { channel, index: 1, sequence: 1 },
+        ]
+    };
+    let taking = |stream: &str, lossless, request| {
+        let (stream, type_name) = (stream.into(), Some("T".into()));
+        let ask = Ask { stream, type_name, shape: None, lossless, queue: 2, patience_ns: MS, request, resume: None };
+        let ack = Message::Ack { channel: 1, consumed: 0 };
+        vec![Message::Take { channel: 1, ask: Box::new(ask) }, ack, Message::Leave { channel: 1 }]
+    };
+    let ping = Ping { sent_ns: 0, sent_bytes: 0, in_flight_bytes: 0 };
+    let chat = vec![
+        Message::Ping(ping),
+        Message::Pong { ping, received_ns: MS },
+        Message::Mail { id: 1, bytes: vec![1] },
+        Message::MailAck { id: 0 },
+    ];
+    let all = [giving(3), giving(4), taking("a", false, Some(Request::default())), taking("b", true, None), chat];
+    let play = |message| script(&encoded([message]), 255, || 0b0111_0000);
+    all.map(|messages| messages.into_iter().flat_map(play).collect()).into()
 }
 
 #[cfg(test)]

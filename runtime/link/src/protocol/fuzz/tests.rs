@@ -4,9 +4,9 @@ use fastrand::Rng;
 
 use super::*;
 use crate::{
-    Listing, Region, Request,
+    Listing, Region,
     limits::{MAX_CHUNK_BYTES, MAX_NAME_BYTES, MAX_STREAMS, MAX_TUPLE_BYTES},
-    wire::{Ask, Grant, OfferId, Ping, Refusal, Resume},
+    wire::{OfferId, Refusal, Resume},
 };
 
 /// Mostly small, so that it means something to the node, and sometimes extreme.
@@ -16,10 +16,6 @@ fn number(rng: &mut Rng) -> u64 {
         1 => rng.u64(..) >> rng.u8(..64),
         _ => rng.u64(..6),
     }
-}
-
-fn grant(index: u64) -> Grant {
-    Grant { offer: 2, description: Description::of("T"), relayed: false, credit: 2, index, sequence: 0 }
 }
 
 /// A well-formed message, whether or not it makes sense now.
@@ -59,21 +55,6 @@ fn message(rng: &mut Rng) -> Message {
             Message::Tuple { channel, index: a, header, bytes: Some(chunk + rng.u32(..4) / 3), chunk }
         }
     }
-}
-
-fn encoded(messages: impl IntoIterator<Item = Message>) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    for message in messages {
-        message.encode(&mut bytes);
-        if let Message::Tuple { chunk, .. } | Message::More { chunk, .. } = message {
-            bytes.extend((0..chunk.min(1000)).map(|byte| byte as u8));
-        }
-    }
-    bytes
-}
-
-fn script(bytes: &[u8], piece_bytes: usize, mut deeds: impl FnMut() -> u8) -> Vec<u8> {
-    bytes.chunks(piece_bytes).flat_map(|piece| [&[deeds(), piece.len() as u8], piece].concat()).collect()
 }
 
 #[test]
@@ -128,7 +109,7 @@ fn nonsense_in_good_form_and_with_damage_does_no_harm() {
         }
         let (received, fault) = converse(&bytes);
         (tuples, faults) = (tuples + received, faults + u64::from(fault.is_some()));
-        fuzz(&bytes[rng.usize(..bytes.len())..]);
+        converse(&bytes[rng.usize(..bytes.len())..]);
     }
     assert!(tuples > 500 && faults > 500, "it tries too little: {tuples} tuples, {faults} faults");
 }
