@@ -23,10 +23,16 @@ use crate::{
 };
 
 const CONFIG: &str = "pipeline.toml";
+const FIRST_STEPS: &str = "\
+First steps:
+  lenslet run CONFIG                               Try it on a demo scene
+  lenslet run CONFIG --input clip.mp4              On a recording, or on a camera such as /dev/video0
+  lenslet deploy CONFIG USER@HOST --input camera:  Put it on a box that has one camera
+  lenslet fetch USER@HOST                          Collect its records and clips";
 
 /// Compiles camera pipelines, described in TOML, into firmware.
 #[derive(Debug, Parser)]
-#[command(name = "lenslet", version)]
+#[command(name = "lenslet", version, after_help = FIRST_STEPS)]
 struct Cli {
     #[command(subcommand)]
     verb: Verb,
@@ -34,6 +40,21 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Verb {
+    /// Run a config on this machine: on the demo scene, a recording or a camera
+    Run {
+        /// Plan with the costs in this file, which the firmware wrote for --stats
+        #[arg(long, value_name = "FILE")]
+        profile: Option<PathBuf>,
+        /// The pipeline's TOML file
+        #[arg(default_value = CONFIG, allow_hyphen_values = true)]
+        config: PathBuf,
+        /// The firmware's flags, such as --input WHAT, --set OPERATOR.KEY=VALUE and --out DIR; `run CONFIG -- --help` lists
+        /// all. Results go to out/NAME, or out/NAME@INPUT for any input but the demo
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        flags: Vec<OsString>,
+    },
+    /// List this machine's cameras, with their modes, their controls and a line for a config
+    Cameras,
     /// Make a project: a config, a schema for editors, and an operator of your own
     New {
         /// Its folder
@@ -41,18 +62,19 @@ enum Verb {
     },
     /// Check a config, and print its placement, predicted speed and memory budget
     Check(Target),
-    /// Draw the graph that a config compiles to, with its lanes
-    Graph {
-        #[command(flatten)]
-        target: Target,
-        #[arg(long, value_enum, default_value_t)]
-        format: Format,
-    },
+    #[command(flatten)]
+    Deploy(deploy::Command),
+    #[command(flatten)]
+    Console(console::Command),
+    #[command(flatten)]
+    Package(package::Command),
+    #[command(flatten)]
+    Image(image::Command),
     /// Build a config into one static program for each node
     Build {
         #[command(flatten)]
         target: Target,
-        /// The folder for the program
+        /// The folder for the programs
         #[arg(long, value_name = "DIR", default_value = "out/bin")]
         out: PathBuf,
         /// Leave out camera support, which needs libclang to build
@@ -64,26 +86,6 @@ enum Verb {
     },
     /// List the boards that --board can name
     Boards,
-    /// Build a config for this machine, and run it
-    Run {
-        /// Plan with the costs in this file, which the firmware wrote for --stats
-        #[arg(long, value_name = "FILE")]
-        profile: Option<PathBuf>,
-        /// The pipeline's TOML file
-        #[arg(default_value = CONFIG, allow_hyphen_values = true)]
-        config: PathBuf,
-        /// The firmware's flags; `run CONFIG -- --help` lists them
-        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-        flags: Vec<OsString>,
-    },
-    #[command(flatten)]
-    Package(package::Command),
-    #[command(flatten)]
-    Deploy(deploy::Command),
-    #[command(flatten)]
-    Image(image::Command),
-    #[command(flatten)]
-    Console(console::Command),
     #[command(flatten)]
     Faces(faces::Command),
     /// Find the values that score best on recordings, and write them to a settings file
@@ -94,16 +96,22 @@ enum Verb {
         #[command(flatten)]
         flags: Box<tune::Flags>,
     },
-    /// Print the Rust that a config compiles to
-    Expand(Target),
-    /// Print every function that a config can use, with its values
-    Operators,
-    /// Print the JSON Schema of configs, for editors
-    Schema,
-    /// List this machine's cameras, with their modes, their controls and a line for a config
-    Cameras,
     #[command(flatten)]
     Link(link::Command),
+    /// Print every function that a config can use, with its values
+    Operators,
+    /// Draw the graph that a config compiles to, with its lanes
+    Graph {
+        #[command(flatten)]
+        target: Target,
+        /// Text for a terminal, or the source of a drawing
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+    },
+    /// Print the Rust that a config compiles to
+    Expand(Target),
+    /// Print the JSON Schema of configs, for editors
+    Schema,
     /// Label the connected components of a .npy volume, which may be larger than memory
     Label(label::Command),
     /// Print a script that completes this tool's commands and flags in a shell
@@ -133,6 +141,7 @@ enum Verb {
     /// Run a longer check or measurement of Lenslet itself
     #[command(hide = sources::are_carried())]
     Trial {
+        /// Which one; `--help` says what each does
         trial: Trial,
         /// Only a few rounds
         #[arg(long)]
@@ -261,9 +270,9 @@ impl Verb {
                 {
                     let (file, bytes) = firmware::install(&built, &out, &name)?;
                     print(&format!(
-                        "{} ({:.1} MB, for {})\n",
+                        "{} ({}, for {})\n",
                         file.display(),
-                        bytes as f64 / 1e6,
+                        console::terminal::size(bytes),
                         pipeline.board.name
                     ))?;
                 }

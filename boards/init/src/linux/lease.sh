@@ -1,4 +1,5 @@
 #!/bin/sh
+# shellcheck disable=SC2154 # udhcpc sets the variables.
 # udhcpc runs this when a lease changes. It leaves a static address on the same interface alone.
 file=/run/lenslet/lease-$interface
 old=$(cat "$file" 2>/dev/null)
