@@ -10,6 +10,13 @@ impl Pipeline {
         self.plan.blueprint_as_written().clone()
     }
 
+    /// All that a site can set: its graph, and the values under `[nodes]`.
+    pub(crate) fn with_nodes(&self) -> Blueprint {
+        let mut blueprint = self.blueprint();
+        blueprint.nodes.extend(self.spread.iter().flat_map(|spread| spread.values.nodes.clone()));
+        blueprint
+    }
+
     /// Each `OPERATOR.KEY` that the config gives a range, once for each node of the operator.
     pub(crate) fn ranged_values(&self) -> Vec<String> {
         let ranged = self.plan.written().into_iter().flat_map(|(index, node)| {

@@ -37,10 +37,7 @@ use self::{
     host::{Host, Place},
     ssh::Unreachable,
 };
-pub(crate) use self::{
-    nodes::{NODES, with_nodes},
-    trial::trial,
-};
+pub(crate) use self::{nodes::NODES, trial::trial};
 
 /// How many boxes are dialled at once.
 const AT_ONCE: usize = 8;

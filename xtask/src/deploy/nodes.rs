@@ -2,39 +2,12 @@
 
 use std::net::IpAddr;
 
-use lenslet_core::{Binding, Blueprint, Crossing, Kind, Plan, Setting};
+use lenslet_core::{Blueprint, Crossing, Kind, Plan, Setting};
 use lenslet_keeper::protocol::Content;
-use lenslet_settings::{Document, setting};
-use toml::de::DeTable;
 
-use super::{
-    settings::{Entry, entries},
-    wish::Wish,
-};
-use crate::compiler::Pipeline;
+use super::wish::Wish;
 
 pub(crate) const NODES: &str = "nodes";
-
-/// All that a site can set: the graph of `pipeline`, and the values under `[nodes]`.
-pub(crate) fn with_nodes(pipeline: &Pipeline) -> Blueprint {
-    let mut blueprint = pipeline.blueprint();
-    blueprint.nodes.extend(values(pipeline).nodes);
-    blueprint
-}
-
-/// The values under `[nodes]`, as the config sets them.
-fn values(pipeline: &Pipeline) -> Blueprint {
-    let names: Vec<_> = pipeline.nodes().into_iter().map(|name| &*String::from(name).leak()).collect();
-    let mut values = lenslet::Nodes::values(&names);
-    // The compiler has found all of this sound. What is passed over is a number's range, which links do not depend on.
-    let Ok(config) = Document::read(&pipeline.config) else { return values };
-    let table: DeTable<'_> = config.parse().into_iter().flatten().filter(|(key, _)| key.get_ref() == NODES).collect();
-    for Entry { key, value, .. } in entries(&table, &values).unwrap_or_default() {
-        let read = values.spec(NODES, &key).ok().and_then(|spec| setting(value, &spec, Some(&config)).ok());
-        read.iter().for_each(|read| drop(values.set(NODES, &key, read, Binding::Build)));
-    }
-    values
-}
 
 /// The streams between the nodes of `wish`.
 pub(super) fn crossings(wish: &Wish) -> Vec<Crossing> {

@@ -12,7 +12,7 @@ use toml::de::DeTable;
 
 use super::{
     files::{FROM_CONFIG, FROM_SITE, Files},
-    nodes::{self, NODES},
+    nodes::NODES,
     settings::{Entry, Settings, entries, full_keys, to_toml},
 };
 use crate::{
@@ -54,7 +54,7 @@ impl Wish {
             }
             (Some(node), _) => return refuse(&format!("the config has no node `{node}`"), &suggest(node, &names)),
         };
-        let blueprint = nodes::with_nodes(pipeline);
+        let blueprint = pipeline.with_nodes();
         let (name, node) = (pipeline.programs().swap_remove(index).0, names.get(index).map(|&name| name.into()));
         let (settings, carried, files, unsent) = Default::default();
         let mut wish = Self { name, node, blueprint, settings, is_whole: false, files, carried, unsent };

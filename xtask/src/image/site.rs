@@ -15,7 +15,6 @@ use lenslet_settings::{Document, apply_file, suggest};
 use super::{Flags, cannot_serve, read};
 use crate::{
     compiler::Pipeline,
-    deploy::with_nodes,
     firmware::{
         Input,
         carry::{self, Contents, Named},
@@ -41,7 +40,7 @@ pub(super) struct Site {
 
 impl Site {
     pub(super) fn of_each_node(pipeline: &Pipeline, flags: &Flags) -> Result<Vec<Self>> {
-        let (mut blueprint, nodes) = (with_nodes(pipeline), pipeline.nodes());
+        let (mut blueprint, nodes) = (pipeline.with_nodes(), pipeline.nodes());
         if let Some(node) = flags.node.as_deref().filter(|node| !nodes.contains(node)) {
             let hint = if nodes.is_empty() { "leave out --node".into() } else { suggest(node, &nodes) };
             return Err(Error::input(format!("the config has no node `{node}`; {hint}")).into());

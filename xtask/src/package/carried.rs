@@ -6,7 +6,6 @@ use lenslet::Error;
 
 use crate::{
     compiler::Pipeline,
-    deploy::with_nodes,
     firmware::carry::{self, Contents, Named},
 };
 
@@ -30,7 +29,7 @@ impl Carried {
     /// For the firmware `rust` of one `node` of `pipeline`, or of all of it. The files go under `folder`.
     pub(super) fn gather(pipeline: &Pipeline, node: Option<&str>, rust: &str, folder: &str) -> Result<Self, Error> {
         let (mut carried, mut seen) = (Self { rust: rust.into(), ..Self::default() }, BTreeSet::new());
-        for named @ Named { key, path, is_carried } in &Named::all(&pipeline.config, &with_nodes(pipeline), node) {
+        for named @ Named { key, path, is_carried } in &Named::all(&pipeline.config, &pipeline.with_nodes(), node) {
             if *is_carried && named.is_secret() {
                 return Err(Error::input(format!("`{key}` names {path}, {NO_SECRETS}")));
             } else if !seen.insert(path.clone()) {

@@ -15,7 +15,6 @@ use sha2::{Digest, Sha256};
 use super::values_of;
 use crate::{
     compiler::Pipeline,
-    deploy::with_nodes,
     firmware::{Input, carry::is_path},
 };
 
@@ -34,7 +33,7 @@ pub(super) fn of(pipeline: &Pipeline, flags: &[OsString]) -> PathBuf {
 
 /// What the firmware will read. Mistakes are passed over, for it to report.
 fn inputs(pipeline: &Pipeline, flags: &[OsString]) -> Vec<Input> {
-    let mut blueprint = with_nodes(pipeline);
+    let mut blueprint = pipeline.with_nodes();
     if let Some(Ok(settings)) = values_of("--settings", flags).pop().map(|file| Document::read(Path::new(&file))) {
         drop(apply_file(&mut blueprint, &settings));
     }

@@ -3,14 +3,14 @@ use std::{fs, os::unix::fs::symlink};
 use lenslet_settings::Document;
 
 use super::*;
-use crate::{board::Board, compiler, deploy::with_nodes, sources::update};
+use crate::{board::Board, compiler, sources::update};
 
 /// Each key and whether it is carried, for the config `text`.
 fn judged(text: &str, node: Option<&str>) -> Vec<(String, bool)> {
     let config = tempfile::NamedTempFile::new().unwrap();
     fs::write(&config, format!("version = 1\n{text}")).unwrap();
     let pipeline = compiler::compile(&Document::read(config.path()).unwrap(), Board::this_machine()).unwrap();
-    let named = Named::all(&pipeline.config, &with_nodes(&pipeline), node);
+    let named = Named::all(&pipeline.config, &pipeline.with_nodes(), node);
     named.into_iter().map(|named| (named.key, named.is_carried)).collect()
 }
 
