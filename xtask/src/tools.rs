@@ -65,11 +65,16 @@ impl Tool {
         let (packages, purpose) = (self.packages.join(" "), self.purpose);
         if let Some(apt) = apt() {
             eprintln!("Installing {packages}, needed {purpose}");
-            // The lists at hand may still do, so only the installation decides.
-            drop(process::run(apt().arg("update")));
-            process::run(
-                apt().args(["install", "--yes", "--no-install-recommends", "--no-remove"]).args(self.packages),
-            )?;
+            let install = || {
+                let mut install = apt();
+                install.args(["install", "--yes", "--no-install-recommends", "--no-remove"]).args(self.packages);
+                install
+            };
+            // The lists at hand usually do. A machine may have none yet, or old ones.
+            if answer(&mut install()).is_none() {
+                drop(process::run(apt().arg("update")));
+                process::run(&mut install())?;
+            }
         }
         if !(self.is_present)() {
             bail!("{packages} is needed {purpose}; run `sudo apt-get install {packages}`, or your system's equivalent");

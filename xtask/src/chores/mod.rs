@@ -29,7 +29,8 @@ pub(crate) fn test(arguments: &[OsString]) -> Result<()> {
         eprintln!("warning: LENSLET_DATA is not set; the tests on real footage are skipped");
         cargo.env_remove("LENSLET_DATA");
     }
-    run(cargo.args(["test", "--workspace"]).args(arguments))
+    // The other clients have no tests of their own, but trials against real brokers.
+    run(cargo.args(["test", "--workspace", "--features=lenslet/webhook"]).args(arguments))
 }
 
 pub(crate) fn cross() -> Result<()> {
