@@ -115,6 +115,18 @@ fn joins_go_on_after_any_node_is_killed_and_started_again() {
 }
 
 #[test]
+fn a_node_that_is_killed_is_warned_of() {
+    let (site, flags) = (Site::new(), addresses(&["b", "c"]));
+    let log = fs::File::create(site.path("log")).unwrap();
+    let _first = Running(site.command(&SPREAD[0], &flags).stderr(log).spawn().unwrap());
+    let others = [1, 2].map(|node| Running::start(&site, &SPREAD[node], &flags));
+    wait_until("a pair comes", || fs::read_dir(site.path("out/both_pictures")).is_ok_and(|files| files.count() > 0));
+    let before = site.read("log").len();
+    drop(others);
+    wait_until("it warns", || String::from_utf8_lossy(&site.read("log")[before..]).contains("warning: waiting for"));
+}
+
+#[test]
 fn a_node_says_what_it_lacks() {
     let site = Site::new();
     for (flags, remedy) in [
@@ -150,6 +162,9 @@ fn the_hub_pairs_two_cameras_and_one_bad_input_stops_them_all() {
     let site = Site::new();
     let (code, messages) = run(&site, "configs/two-cameras.toml", "--frames 20");
     assert_eq!((code, &site.operator("pair")["count"]), (Some(0), &20.into()), "{messages}");
+    // A machine so busy that one starts seconds late does make the others wait.
+    let has_warned = ["warning: link", "warning: waiting"].iter().any(|words| messages.contains(words));
+    assert!(!has_warned || messages.contains("is connected"), "{messages}");
     assert!(site.stats()["link"]["counters"]["bytes_received"].as_u64().unwrap() < 40 * 640 * 480);
 
     let (code, messages) = run(&site, "configs/two-cameras.toml", "--frames 60 --realtime");

@@ -12,11 +12,9 @@ mod routes;
 mod values;
 mod version;
 
-use std::{
-    process::ExitCode,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::{process::ExitCode, sync::Arc};
 
+use lenslet_connector::lock;
 use lenslet_core::{Binding, Blueprint, Error, Graph, Plan, Platform, Refusal, Report, Run, Setting, Started, Stream};
 use lenslet_operators::wire::Wire;
 use lenslet_settings::Mistake;
@@ -139,9 +137,4 @@ impl Deployment for Member {
             (stats["link"], stats["allocations_after_start"]) = (link, own.saturating_add(allocations).into());
         }
     }
-}
-
-/// A panic ends the process, so nothing is ever left half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

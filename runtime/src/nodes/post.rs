@@ -82,13 +82,12 @@ impl Post {
     /// Runs until the post is closing.
     pub(super) fn serve(&self, neighbours: Vec<String>) {
         let mut known: BTreeMap<_, _> = neighbours.into_iter().map(|name| (name, Acquaintance::default())).collect();
-        let (began, mut figures_due, mut message) = (Instant::now(), Instant::now(), None);
+        let (began, mut figures_due, mut message) = (Instant::now(), Instant::now(), None::<SideMessage>);
         while !self.is_closing.load(Relaxed) {
             // Before its messages are heard, or a new start's own notices would be taken for the old one's.
-            self.look_round(&mut known, began.elapsed() > QUIET);
+            self.look_round(&mut known, began.elapsed() > QUIET && message.is_none());
             let mut ends = lock(&self.ends);
-            let heard =
-                message.and_then(|message: SideMessage| lock(&self.bulletin).hear(&message.from, &message.bytes));
+            let heard = message.and_then(|message| lock(&self.bulletin).hear(&message.from, &message.bytes));
             if let Some(notice) = heard {
                 ends.obey(&notice);
             }
@@ -127,7 +126,8 @@ impl Post {
         let peers = self.endpoint.peers();
         for (name, own) in known {
             let start = peers.iter().rfind(|peer| peer.node == *name).map(|peer| peer.start);
-            own.is_present = start.is_some();
+            // One that has only just left may have said that it ended, in a message that is yet to be heard.
+            let may_complain = !std::mem::replace(&mut own.is_present, start.is_some()) && may_complain;
             if own.is_present && start != own.start {
                 lock(&self.bulletin).greet(name);
                 if std::mem::replace(&mut own.start, start).is_some() {

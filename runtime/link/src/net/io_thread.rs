@@ -149,13 +149,14 @@ impl IoThread {
             if state.closing || lines.chain(self.newcomers.iter().map(|it| it.dial)).any(|it| it == Some(place)) {
                 continue;
             }
+            dial.warn_if_due(&mut state.node.effects, now_ns);
             let addresses = if dial.due_ns <= now_ns { dial.begin(&self.shared, place, now_ns) } else { Vec::new() };
             let several = addresses.len() > 1;
             for address in addresses {
                 match dial::connect(address) {
                     Ok(socket) => self.newcomers.push(Newcomer::new(socket, dial.text.clone(), Some(place), now_ns)),
                     Err(_) if several && dial.trouble.is_some() => {}
-                    Err(error) => dial.failed(error.to_string(), &mut state.node.effects, now_ns),
+                    Err(error) => dial.failed(&error.into(), &mut state.node.effects, now_ns),
                 }
             }
             next_ns = next_ns.min(dial.due_ns);
@@ -248,6 +249,7 @@ impl IoThread {
             Some(_) if alike > 0 => return Ok(()),
             _ => {}
         }
+        state.refusals.forget(&newcomer.address);
         let id = state.node.open(newcomer.address.clone(), dial.is_some(), newcomer.opened_ns);
         state.lines.insert(id, Line::new(socket, dial, id, cipher));
         Ok(())
@@ -260,8 +262,8 @@ impl IoThread {
         let others = state.lines.values().map(|line| line.dial).chain(self.newcomers.iter().map(|other| other.dial));
         match newcomer.dial {
             Some(place) if others.into_iter().any(|other| other == Some(place)) => {}
-            Some(place) => state.dials[place].failed(fault.to_string(), effects, now_ns),
-            None if matches!(fault, Fault::Closed(_)) => {}
+            Some(place) => state.dials[place].failed(fault, effects, now_ns),
+            None if matches!(fault, Fault::Closed(_)) || !state.refusals.add(&newcomer.address, fault) => {}
             None => effects.log(Level::Warn, now_ns, format_args!("dropped {}: {fault}", newcomer.address)),
         }
     }

@@ -11,6 +11,7 @@ pub(crate) mod fuzz;
 mod io_thread;
 mod newcomer;
 mod reader;
+mod refusals;
 mod shared;
 mod writer;
 

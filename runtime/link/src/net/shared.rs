@@ -13,7 +13,7 @@ use std::{
 use lenslet_core::Error;
 use snow::StatelessTransportState;
 
-use super::{Dial, reader::Reader, writer::Writer};
+use super::{Dial, reader::Reader, refusals::Refusals, writer::Writer};
 use crate::{
     Clock, Whom,
     counters::Fault,
@@ -77,6 +77,7 @@ pub(crate) struct State {
     pub(crate) dials: Vec<Dial>,
     pub(crate) closing: bool,
     pub(super) lines: BTreeMap<SessionId, Line>,
+    pub(super) refusals: Refusals,
     sleepers: [u32; Bell::COUNT],
 }
 
@@ -86,7 +87,11 @@ impl State {
         let meant = |dial: &&Dial| !matches!(whom, Whom::Address(address) if *address != dial.text);
         let troubles = self.dials.iter().filter(meant).filter_map(|dial| Some((&dial.text, dial.trouble.as_ref()?)));
         let troubles: Vec<_> = troubles.map(|(address, why)| format!("cannot reach {address}: {why}")).collect();
-        if troubles.is_empty() { format!("not connected to {whom}") } else { troubles.join("; ") }
+        if troubles.is_empty() {
+            format!("not connected to {whom}{}", self.refusals.hint())
+        } else {
+            troubles.join("; ")
+        }
     }
 }
 
@@ -114,7 +119,14 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub(crate) fn new(node: Node, clock: Clock, waker: UnixStream) -> Self {
-        let state = State { node, dials: Vec::new(), closing: false, lines: BTreeMap::new(), sleepers: [0; _] };
+        let state = State {
+            node,
+            dials: Vec::new(),
+            closing: false,
+            lines: BTreeMap::new(),
+            refusals: Refusals::default(),
+            sleepers: [0; _],
+        };
         Self { state: Mutex::new(state), bells: [const { Condvar::new() }; _], clock, waker }
     }
 
@@ -275,7 +287,7 @@ impl Shared {
         let now_ns = self.now_ns();
         match line.dial.map(|place| &mut state.dials[place]) {
             Some(dial) if state.node.is_up(id) => dial.trouble = None,
-            Some(dial) => dial.failed(fault.to_string(), &mut state.node.effects, now_ns),
+            Some(dial) => dial.failed(fault, &mut state.node.effects, now_ns),
             None => {}
         }
         state.node.close(id, fault, now_ns);
