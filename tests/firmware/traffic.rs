@@ -107,11 +107,45 @@ fn a_proposed_line_and_its_lanes_outlast_a_restart_and_a_moved_camera() {
 }
 
 #[test]
+fn a_count_ends_with_its_totals_and_with_a_flag_for_what_it_left_out() {
+    let site = Site::new();
+    let log = site.run(&TRAFFIC, "--frames 600 --lockstep --state state");
+    let first = site.lines("out/crossings.jsonl");
+    let [up, down] = ["up", "down"].map(|direction| count(&first, "direction", direction));
+    assert!(log.contains(&format!("`main`: {up} up, {down} down; the record is out/counts.csv")), "{log}");
+    assert!(log.contains("were not counted") && !log.contains("line kept"), "{log}");
+    assert_eq!(site.stats()["allocations_after_start"], 0);
+
+    let line = log.split_once("--set '").and_then(|(_, rest)| rest.split_once('\'')).unwrap().0;
+    let log = site.run(&TRAFFIC, &format!("--frames 600 --lockstep --state state --set {line}"));
+    assert!(log.contains("counting afresh") && !log.contains("not counted") && !log.contains("line kept"), "{log}");
+    assert_eq!(site.lines("out/crossings.1970-01-01.jsonl"), first);
+    assert!(site.lines("out/crossings.jsonl").len() > first.len());
+
+    let log = site.run(&TRAFFIC, "--frames 2 --lockstep --state state");
+    assert!(log.contains("line kept in state/counter.layout.json") && !log.contains("was learnt in"), "{log}");
+    site.write("wide.y4m", [&b"YUV4MPEG2 W128 H48 F25:1 Cmono\nFRAME\n"[..], &[90; 128 * 48]].concat());
+    let log = site.run(&TRAFFIC, "--input wide.y4m --lockstep --state state");
+    assert!(log.contains("was learnt in pictures of"), "{log}");
+    assert_eq!(count(&site.lines("out/events.jsonl"), "event", "camera_moved"), 1);
+}
+
+#[test]
+fn a_dated_recording_that_comes_again_is_warned_of_before_it_is_refused() {
+    let (site, flags) = (Site::new(), "--frames 5 --lockstep --start 2026-05-04T08:00:00Z");
+    let log = site.run(&TRAFFIC, flags);
+    assert!(log.contains("nothing was counted") && log.contains("' and another --out"), "{log}");
+    let (code, log) = site.attempt(&TRAFFIC, flags);
+    assert_eq!((code, log.matches("passed over up to there; to count it again").count()), (Some(2), 1), "{log}");
+}
+
+#[test]
 fn bad_values_are_refused_with_their_remedy() {
     let site = Site::new();
     for (flags, remedy) in [
         ("--start 2026-05-04T08:00", "offset from UTC"),
         ("--set records.interval=420", "divide a day"),
+        ("--set site=Mill", "--set records.site=VALUE"),
         ("--set records.file=counts", "put a `*`"),
         ("--set counter.ground=[[0,0],[1,0],[1,1],[0,1]]", "go together"),
     ] {

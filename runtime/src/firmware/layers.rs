@@ -37,11 +37,19 @@ fn kept(flags: &Flags) -> Option<PathBuf> {
 /// Messages name the key alone, because the value may hold a password.
 fn set(blueprint: &mut Blueprint, assignment: &str) -> Result<(), Error> {
     let parts = assignment.split_once('=').and_then(|(path, value)| Some((path.trim().split_once('.')?, value)));
-    let ((operator, key), value) = parts.ok_or_else(|| {
-        Error::input("--set needs an operator, a key and a value; write, for example, --set superpixels.count=50")
-    })?;
+    let ((operator, key), value) = parts.ok_or_else(|| incomplete(blueprint, assignment))?;
     let applied = apply_text(blueprint, operator, key, value.trim());
     applied.map_err(|mistake| Error::input(mistake).at(format!("--set {operator}.{key}")))
+}
+
+/// A key with no operator gets those that have it.
+fn incomplete(blueprint: &Blueprint, assignment: &str) -> Error {
+    let key = assignment.split_once('=').map_or("", |(key, _)| key.trim());
+    let owners = blueprint.nodes.iter().filter(|node| blueprint.spec(&node.operator, key).is_ok());
+    let mut flags: Vec<_> = owners.map(|node| format!("--set {}.{key}=VALUE", node.operator)).collect();
+    flags.dedup();
+    let example = if flags.is_empty() { "--set superpixels.count=50".into() } else { flags.join(" or ") };
+    Error::input(format!("--set needs an operator, a key and a value; write, for example, {example}"))
 }
 
 fn replace_input(blueprint: &mut Blueprint, flag: &str) -> Result<(), Error> {

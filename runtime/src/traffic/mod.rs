@@ -1,5 +1,7 @@
 //! The vehicle counter, with the file in which it keeps its lines and lanes.
 
+mod uncounted;
+
 use std::{path::Path, sync::Arc};
 
 use lenslet_core::{About, Context, Error, Needs, Outcome, Reduce, Setup, Shape, Sink, Values};
@@ -8,6 +10,7 @@ use lenslet_operators::traffic::{
     counting::{Counting, Layout},
 };
 
+use self::uncounted::Uncounted;
 use crate::tune::StateFile;
 
 const FORMAT: &str = "lenslet-layout";
@@ -22,7 +25,7 @@ fn state_file(path: &str) -> StateFile {
 /// Counts tracks at lines, by direction and lane, and raises events.
 ///
 /// It starts from the lines and lanes that [`KeepLayout`] saved in the state folder, if the run has one.
-pub struct CountVehicles(Counting);
+pub struct CountVehicles(Counting, Option<Uncounted>);
 
 impl Reduce for CountVehicles {
     type Input<'a> = <Counting as Reduce>::Input<'a>;
@@ -34,10 +37,11 @@ impl Reduce for CountVehicles {
     }
 
     fn new(values: &Values, inputs: &[Shape]) -> Self {
-        Self(Counting::new(values, inputs))
+        Self(Counting::new(values, inputs), None)
     }
 
     fn prepare(&mut self, setup: &Setup<'_>) -> Result<(), Error> {
+        self.1 = Uncounted::of(setup);
         if let Some(folder) = &setup.run.state {
             let path: Arc<str> = Path::new(folder).join(format!("{}.layout.json", setup.name)).to_string_lossy().into();
             let mut file = state_file(&path);
@@ -52,10 +56,13 @@ impl Reduce for CountVehicles {
     }
 
     fn reduce(&mut self, cx: &mut Context<'_>, input: Self::Input<'_>, tally: &mut Tally) -> Outcome {
-        self.0.reduce(cx, input, tally)
+        let outcome = self.0.reduce(cx, input, tally);
+        self.1.iter_mut().for_each(|uncounted| uncounted.observe(cx.header().time, tally));
+        outcome
     }
 
     fn finish(&mut self, cx: &mut Context<'_>, tally: &mut Tally) -> Outcome {
+        self.1.iter().for_each(Uncounted::tell);
         self.0.finish(cx, tally)
     }
 }

@@ -40,6 +40,8 @@ pub struct Counting {
     proposal: Proposal,
     aim: Aim,
     file: Option<Arc<str>>,
+    /// The layout is an earlier run's, and has yet to meet a picture.
+    is_restored: bool,
     /// The time of the last frame.
     last: Option<Duration>,
     /// Of the settings that the lines were last taken from.
@@ -59,7 +61,31 @@ impl Counting {
     /// Goes on from the `layout` of an earlier run, and asks for its own to be saved in `file`.
     pub fn restore(&mut self, layout: &Layout, file: Option<Arc<str>>) {
         self.site.layout.copy(layout);
-        self.file = file;
+        (self.file, self.is_restored) = (file, true);
+    }
+
+    /// Says what is taken over from an earlier run, and doubts it in a picture of another shape.
+    fn inherit(&mut self, cx: &Context<'_>, tally: &mut Tally) {
+        let (Site { layout, picture, .. }, file) = (&mut self.site, self.file.as_deref().unwrap_or("the state"));
+        if layout.proposed.is_some() && cx.get(&LINE).is_empty() && cx.get(&LINES).is_empty() {
+            log::info!("counting at the line kept in {file}; delete that to start afresh");
+        }
+        if layout.is_of_another_shape(*picture) && !layout.lines.is_empty() {
+            let [width, height] = layout.picture;
+            log::warn!(
+                "{file} was learnt in pictures of {width}x{height}, and these are {picture}; \
+                 if this is another view, delete it or give another `--state`"
+            );
+            layout.landmarks.clear();
+            self.doubt_lines(tally);
+        }
+    }
+
+    fn doubt_lines(&mut self, tally: &mut Tally) {
+        tally.raise(Event::new(EventKind::CameraMoved));
+        self.site.layout.lines.iter_mut().for_each(|line| line.doubt = DOUBT_VEHICLES);
+        (self.proposal, self.site.revision) = (Proposal::default(), self.site.revision + 1);
+        self.stops.clear();
     }
 
     /// Makes the lines those that the user gives, or else the proposed one. A line that stays keeps what it has learnt.
@@ -102,12 +128,7 @@ impl Counting {
             Some(Seen::Landmarks) => self.site.revision += 1,
             Some(Seen::Blank) => tally.raise(Event::new(EventKind::ViewLost)),
             Some(Seen::Again) => tally.raise(Event::new(EventKind::ViewRestored)),
-            Some(Seen::Moved) => {
-                tally.raise(Event::new(EventKind::CameraMoved));
-                layout.lines.iter_mut().for_each(|line| line.doubt = DOUBT_VEHICLES);
-                (self.proposal, self.site.revision) = (Proposal::default(), self.site.revision + 1);
-                self.stops.clear();
-            }
+            Some(Seen::Moved) => self.doubt_lines(tally),
             None => {}
         }
         self.aim.is_steady()
@@ -172,7 +193,8 @@ fn tell(event: &Event, layout: &Layout, frame: u64) {
     let (line, seconds) = (event.line.as_deref().unwrap_or_default(), event.seconds.unwrap_or_default());
     match event.event {
         EventKind::LineProposed => {
-            log::info!("counting from frame {frame} at the proposed line {:?}", layout.proposed.unwrap_or_default())
+            let [[x0, y0], [x1, y1]] = layout.proposed.unwrap_or_default();
+            log::info!("counting from frame {frame} at the proposed line [[{x0:?},{y0:?}],[{x1:?},{y1:?}]]")
         }
         EventKind::CameraMoved => {
             log::warn!("the camera has moved by frame {frame}; check that its lines are on the road")
@@ -207,6 +229,7 @@ impl Reduce for Counting {
             proposal: Proposal::default(),
             aim: Aim::new(size),
             file: None,
+            is_restored: false,
             last: None,
             generation: None,
         }
@@ -226,6 +249,12 @@ impl Reduce for Counting {
         tally.start();
         if resized || self.generation != Some(header.generation) {
             self.take_settings(cx);
+        }
+        if picture.area() > 0 {
+            if core::mem::take(&mut self.is_restored) {
+                self.inherit(cx, tally);
+            }
+            self.site.layout.picture = [picture.width, picture.height];
         }
         if let Some(gap) = gap.filter(|&gap| gap >= OUTAGE) {
             tally.raise(Event::lasting(EventKind::Outage, gap.as_secs_f64()));

@@ -117,6 +117,9 @@ pub struct Layout {
     /// The lasting edges of the view, by which a camera that was moved while it was off is noticed.
     #[serde(with = "letters")]
     pub(super) landmarks: Vec<u8>,
+    /// The width and height of the pictures that it was learnt in, or zeros if they are not known.
+    #[serde(default)]
+    pub(super) picture: [usize; 2],
 }
 
 impl Layout {
@@ -125,12 +128,24 @@ impl Layout {
     }
 
     pub(super) fn with_room(cells: usize) -> Self {
-        Self { proposed: None, lines: Vec::with_capacity(MAX_FIGURES), landmarks: Vec::with_capacity(cells) }
+        Self {
+            proposed: None,
+            lines: Vec::with_capacity(MAX_FIGURES),
+            landmarks: Vec::with_capacity(cells),
+            picture: [0; 2],
+        }
+    }
+
+    /// Whether it was learnt in pictures of other proportions. Modes of one camera differ a little by rounding.
+    pub(super) fn is_of_another_shape(&self, picture: Size) -> bool {
+        let [width, height] = self.picture.map(|side| side as f32);
+        let (one, other) = (width * picture.height as f32, height * picture.width as f32);
+        (one - other).abs() > 0.03 * one
     }
 
     /// Becomes a copy of `other`, within the memory that it has.
     pub(super) fn copy(&mut self, other: &Self) {
-        self.proposed = other.proposed;
+        (self.proposed, self.picture) = (other.proposed, other.picture);
         self.lines.clear();
         self.lines.extend(other.lines.iter().take(MAX_FIGURES).cloned());
         self.landmarks.clear();

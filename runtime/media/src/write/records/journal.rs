@@ -159,6 +159,12 @@ impl<R: Row> Journal<R> {
         pairs.find(|[json, _]| may_hold(json))?.into_iter().find(|path| path.exists())
     }
 
+    /// Today's CSV file.
+    pub(super) fn table(&self) -> PathBuf {
+        let [_, table] = self.place.paths(R::KIND, "");
+        table
+    }
+
     /// Adds rows of one day, at the next flush.
     pub(super) fn append(&mut self, rows: &[R]) {
         self.queue(rows, None);

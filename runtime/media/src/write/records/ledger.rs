@@ -18,6 +18,7 @@ use super::{
     journal::{Journal, Place},
     newer,
     rows::{CountRow, CrossingRow, EventRow, VERSION, rounded},
+    totals::Totals,
 };
 
 /// A longer gap is not filled with rows. It is more likely a clock that was never set than an outage.
@@ -49,6 +50,9 @@ pub(super) struct Ledger {
     put_away_until: Option<Moment>,
     /// A recording is passed over up to this time, because the record holds it already.
     recorded_until: Option<Moment>,
+    /// The record is of an earlier recording with no date, as this one is, and is put away at the first frame.
+    is_superseded: bool,
+    totals: Totals,
     has_begun: bool,
     has_passed_over: bool,
     lines: Vec<CountingLine>,
@@ -122,6 +126,8 @@ impl Ledger {
             latest,
             put_away_until: None,
             recorded_until: None,
+            is_superseded: false,
+            totals: Totals::default(),
             has_begun: false,
             has_passed_over: false,
             lines: Vec::new(),
@@ -133,7 +139,7 @@ impl Ledger {
     /// Makes sure that a recording from `start` counts nothing a second time.
     pub(super) fn expect_recording(&mut self, start: Moment) -> Result<(), Error> {
         let refuse =
-            |cause| Err(Error::input(format!("{cause}; give recordings in order of time, or another `--out`")));
+            |cause| Err(Error::input(format!("{cause}; give another `--out`, or recordings in order of time")));
         if self.latest.is_none_or(|latest| latest.day() != start.day())
             && let Some(file) = self.counts.file_of(start.day(), |row| row.site == self.site)
         {
@@ -145,10 +151,10 @@ impl Ledger {
         Ok(())
     }
 
-    /// Recordings without a date follow one another, from the start of 1970.
-    pub(super) fn undated_start(&self) -> Moment {
-        let start =
-            self.latest.filter(|&latest| latest < UNDATED).map_or(Moment(0), |latest| latest.floor(SECOND) + SECOND);
+    /// Dates a recording that has no date. It gets files of its own, since it may be the last one over again.
+    pub(super) fn expect_undated(&mut self) -> Moment {
+        let start = Moment(0);
+        self.is_superseded = self.latest.is_some_and(|latest| latest < UNDATED);
         log::info!("without --start, this recording is dated {start}");
         start
     }
@@ -158,6 +164,12 @@ impl Ledger {
         let (now, until) = (origin + micros(time), self.recorded_until);
         let is_new = |moment: Moment| until.is_none_or(|until| moment.floor(1000) > until);
         if !is_new(now) {
+            if let Some(until) = until.filter(|_| !self.has_passed_over) {
+                log::warn!(
+                    "the record already reaches {until}, so the recording is passed over up to there; \
+                     to count it again, give another `--out`"
+                );
+            }
             self.has_passed_over = true;
             return;
         }
@@ -165,11 +177,16 @@ impl Ledger {
         if has_changed {
             self.lines.clone_from(&tally.layout.lines);
             self.picture = tally.picture;
+            self.totals.expect(&self.lines, self.picture);
         }
         let is_first = !self.has_begun;
         if is_first {
-            if let Some(until) = until.filter(|_| self.has_passed_over) {
-                log::warn!("the record already reached {until}, so the recording was passed over up to there");
+            if let Some(latest) = self.latest.take_if(|_| self.is_superseded) {
+                log::info!(
+                    "counting afresh; the last recording's files are put away, with {} in their names",
+                    latest.day()
+                );
+                self.begin_again();
             }
             self.begin(if self.has_passed_over { now } else { origin });
         }
@@ -273,6 +290,7 @@ impl Ledger {
             observed_s: open.observed_s(&crossing.line),
         };
         open.count(&row);
+        self.totals.count(crossing);
         self.crossings.append(&[row]);
     }
 
@@ -321,10 +339,10 @@ impl Ledger {
             Some(latest) if self.has_begun => {
                 self.close_all();
                 self.note(latest, Event::new(EventKind::Ended));
-                self.write(true)
+                self.write(true).map(|()| self.totals.tell(&self.counts.table()))
             }
             Some(latest) if self.has_passed_over => Err(Error::input(format!(
-                "nothing was recorded, because the record already reaches {latest}; give a later --start, or another `--out`"
+                "nothing was recorded, because the record already reaches {latest}; to count it again, give another `--out`"
             ))),
             _ => Ok(()),
         }

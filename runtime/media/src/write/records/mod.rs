@@ -9,6 +9,7 @@ mod newer;
 mod rows;
 #[cfg(test)]
 mod tests;
+mod totals;
 
 use std::time::Duration;
 
@@ -74,7 +75,7 @@ impl Sink for TrafficRecords {
             let ledger = ledger.at(Duration::ZERO, |_| true)?;
             Clock::Fixed(match start {
                 Some(start) => ledger.expect_recording(start).map(|()| start)?,
-                None => ledger.undated_start(),
+                None => ledger.expect_undated(),
             })
         };
         Ok(Some(Self { clock, ledger }))

@@ -25,6 +25,10 @@ fn at(time: &str) -> Moment {
 
 /// A frame each second from `start`, with a vehicle in each tenth.
 fn watch(ledger: &mut Ledger, start: &str, seconds: u64) {
+    watch_from(ledger, at(start), seconds);
+}
+
+fn watch_from(ledger: &mut Ledger, start: Moment, seconds: u64) {
     let mut tally = Tally::with_shape(Shape::picture(8, 8));
     tally.picture = Size::new(8, 8);
     tally.layout.lines.push(CountingLine::new("main", [[0.0, 0.5], [1.0, 0.5]]));
@@ -42,7 +46,7 @@ fn watch(ledger: &mut Ledger, start: &str, seconds: u64) {
             speed_kmh: Some(50.1),
             length_class: Some(LengthClass::Short),
         }));
-        ledger.record(at(start), time, &tally, None);
+        ledger.record(start, time, &tally, None);
         // Some tests break the disk.
         let _ = ledger.flush();
     }
@@ -326,4 +330,22 @@ fn counts_that_were_moved_away_are_not_written_again() {
     watch(&mut folder.open(), "04T08:02:00", 15);
     folder.run("04T08:03:00", 10);
     assert_eq!(folder.counts("counts"), json!([["08:02", 2, 15.0], ["08:03", 1, 10.0]]));
+}
+
+#[test]
+fn a_recording_with_no_date_adds_to_no_other_and_loses_none() {
+    let folder = Folder::new();
+    for seconds in [10, 20, 30] {
+        let mut ledger = folder.open();
+        let start = ledger.expect_undated();
+        watch_from(&mut ledger, start, seconds);
+        ledger.close(None).unwrap();
+    }
+    let mut frameless = folder.open();
+    frameless.expect_undated();
+    frameless.close(None).unwrap();
+    for (label, vehicles) in [(".1970-01-01", 1), (".1970-01-01.2", 2), ("", 3)] {
+        assert_eq!(folder.counts(&format!("counts{label}")), json!([["00:00", vehicles, 10.0 * vehicles as f64]]));
+        assert_eq!(["crossings", "events"].map(|kind| folder.rows(&format!("{kind}{label}")).len()), [vehicles, 2]);
+    }
 }
