@@ -1,6 +1,10 @@
 //! The flags of every firmware.
 
-use std::fs::File;
+use std::{
+    fs::File,
+    io::{BufRead, BufReader},
+    process::Stdio,
+};
 
 use crate::runs::{RELAY, ROAD, Site, outcome};
 
@@ -49,16 +53,22 @@ fn standard_input_is_read() {
 fn without_an_output_folder_only_drawing_is_skipped() {
     let site = Site::new();
     let mut run = std::process::Command::new(&*ROAD);
-    assert!(
-        run.current_dir(site.path(""))
-            .args(["--frames", "3", "--stats", "stats.json"])
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
+    run.current_dir(site.path("")).args(["--frames", "3", "--stats", "stats.json"]);
+    let (code, log) = outcome(run.output().unwrap());
+    assert!(code == Some(0) && log.contains("no --out, so results are not saved"), "{log}");
     assert_eq!(["road", "results", "overlay"].map(|name| site.operator(name)["count"].clone()), [3, 3, 0]);
     assert_eq!(site.path("").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn a_log_that_is_no_terminal_names_no_key() {
+    let site = Site::new();
+    let mut command = site.command(&ROAD, "--input live:- --listen off");
+    let mut run = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(run.stderr.take().unwrap()).lines().map_while(Result::ok);
+    let running = log.find(|line| line.starts_with("running"));
+    run.kill().and_then(|()| run.wait()).unwrap();
+    assert_eq!(running.unwrap(), "running, with results in out");
 }
 
 #[test]
@@ -110,6 +120,8 @@ fn a_mistake_gives_exit_2_and_leaves_earlier_results() {
         ("--settings missing.toml", "there is no such file"),
         ("--cores 1000", "there is no CPU 1000"),
         ("--repeat 0", "--repeat"),
+        ("clip.y4m", "a file goes after --input"),
+        ("--input Mill Lane.mp4", "a value with spaces goes in quotes"),
         ("--fames 3", "--frames"),
     ] {
         let (code, message) = site.attempt(&ROAD, flags);

@@ -332,5 +332,6 @@ fn run(mut config: PathBuf, profile: Option<PathBuf>, mut flags: Vec<OsString>) 
     if config.to_string_lossy().starts_with('-') {
         flags.insert(0, std::mem::replace(&mut config, CONFIG.into()).into());
     }
+    run::explain_missing(&config, config == Path::new(CONFIG))?;
     run::run(&Target { config, board: None, profile }.compile()?, flags)
 }

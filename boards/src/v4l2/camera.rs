@@ -12,7 +12,7 @@ use super::{
     device::System,
     formats::Packing,
     modes::{self, Mode},
-    notes::Notes,
+    notes::{Notes, label},
     queue::Queue,
     select::Selector,
     trouble::Trouble,
@@ -81,7 +81,7 @@ impl Camera {
             notes: Notes::new(input),
         };
         match camera.connect() {
-            Err(trouble) if trouble.is_mistake() => return Err(Error::input(trouble).at(input)),
+            Err(trouble) if trouble.is_mistake() => return Err(Error::input(trouble).at(label(input))),
             Err(trouble) => camera.fail(&trouble),
             Ok(()) => {}
         }

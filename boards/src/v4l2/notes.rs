@@ -17,7 +17,7 @@ pub(super) struct Notes {
 impl Notes {
     pub(super) fn new(input: &str) -> Self {
         Self {
-            input: input.into(),
+            input: label(input).into(),
             said: Vec::new(),
             #[cfg(test)]
             log: Vec::new(),
@@ -42,4 +42,14 @@ impl Notes {
     pub(super) fn forget(&mut self) {
         self.said.clear();
     }
+}
+
+/// What stands before the colon of a message about `input`, which may end in one.
+pub(super) fn label(input: &str) -> &str {
+    input.strip_suffix(':').unwrap_or(input)
+}
+
+#[test]
+fn no_message_has_two_colons() {
+    assert_eq!(["camera:", "camera:name=a"].map(|input| Notes::new(input).input), ["camera", "camera:name=a"]);
 }

@@ -15,7 +15,7 @@ mod value;
 pub use document::Document;
 pub use listing::{Listed, listing};
 pub use live::Live;
-pub use mistake::{Mistake, suggest};
+pub use mistake::{Mistake, nearest, suggest};
 pub use newer::Newer;
 pub use site::{apply_file, apply_text};
 pub use value::{describe, setting};

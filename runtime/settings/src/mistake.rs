@@ -39,6 +39,16 @@ impl std::fmt::Display for Mistake {
     }
 }
 
+/// The least likeness of a name that may have been meant.
+const NEAR: f64 = 0.6;
+
+/// The place of the `known` name that is nearest to `word`, if any is near. The first of equals wins.
+pub fn nearest(word: &str, known: &[impl AsRef<str>]) -> Option<usize> {
+    let word = word.to_lowercase();
+    let near = known.iter().map(|name| likeness(&word, name.as_ref())).enumerate().filter(|one| one.1 >= NEAR);
+    near.min_by(|one, other| other.1.total_cmp(&one.1)).map(|(place, _)| place)
+}
+
 /// The remedy for an unknown `word`: the nearest of the `known` ones, or else a list of them.
 pub fn suggest(word: &str, known: &[impl AsRef<str>]) -> String {
     let word = word.to_lowercase();
@@ -46,7 +56,7 @@ pub fn suggest(word: &str, known: &[impl AsRef<str>]) -> String {
     ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
     match ranked[..] {
         [] => "remove it".into(),
-        [(likeness, name), ..] if likeness >= 0.6 => format!("did you mean `{name}`?"),
+        [(likeness, name), ..] if likeness >= NEAR => format!("did you mean `{name}`?"),
         _ => {
             let mut names: Vec<_> = ranked.iter().take(MAX_LISTED).map(|(_, name)| *name).collect();
             names.sort_unstable();
@@ -59,7 +69,7 @@ pub fn suggest(word: &str, known: &[impl AsRef<str>]) -> String {
 /// From 0 to 1. A name that was cut short, or added to, counts as near.
 fn likeness(word: &str, name: &str) -> f64 {
     let overlaps = word.len().min(name.len()) >= 4 && (name.contains(word) || word.contains(name));
-    strsim::normalized_damerau_levenshtein(word, name).max(if overlaps { 0.6 } else { 0.0 })
+    strsim::normalized_damerau_levenshtein(word, name).max(if overlaps { NEAR } else { 0.0 })
 }
 
 #[cfg(test)]

@@ -2,7 +2,10 @@
 
 use std::{env, path::PathBuf};
 
-use clap::Parser;
+use clap::{
+    Parser,
+    error::{ContextKind, ContextValue, ErrorKind},
+};
 use lenslet_core::{Error, Run};
 use lenslet_kernels::Simd;
 use log::LevelFilter;
@@ -80,6 +83,18 @@ Environment:
 pub(super) struct CpuList(pub(super) Vec<usize>);
 
 impl Flags {
+    /// Those of this process, which exits if they are wrong.
+    pub(super) fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|mut error| {
+            let word = error.get(ContextKind::InvalidArg).filter(|_| error.kind() == ErrorKind::UnknownArgument);
+            if matches!(word, Some(ContextValue::String(word)) if !word.starts_with('-')) {
+                let tip = "a file goes after --input, and a value with spaces goes in quotes";
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            }
+            error.exit()
+        })
+    }
+
     pub(super) fn run(&self) -> Run {
         let mut run = Run::default();
         (run.out, run.state, run.start) = (self.out.clone(), self.state.clone(), self.start.clone());

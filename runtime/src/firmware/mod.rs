@@ -9,17 +9,17 @@ pub(crate) mod remote;
 mod stats;
 
 use std::{
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     process::ExitCode,
     sync::Arc,
     time::Instant,
 };
 
-use clap::Parser;
 use lenslet_boards::{
     host::{self, Cpus, Heap, Host, Signals},
     v4l2,
 };
+use lenslet_connector::lock;
 use lenslet_core::{Blueprint, Error, Graph, Plan, Platform, Progress, Reason, Report, Started};
 use lenslet_settings::Live;
 use log::Level;
@@ -38,7 +38,7 @@ pub fn run(graph: Graph) -> ExitCode {
 }
 
 pub(crate) fn run_as(graph: Graph, deployment: &mut dyn Deployment) -> ExitCode {
-    match run_with(graph, deployment, &Flags::parse()) {
+    match run_with(graph, deployment, &Flags::read()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             screen::print(Level::Error, &error.to_string());
@@ -81,7 +81,7 @@ fn run_with(graph: Graph, deployment: &mut dyn Deployment, flags: &Flags) -> Res
             run.stop.request();
         }
         if signals.ask_to_reload() {
-            reload(&mut remote::lock(&live), flags);
+            reload(&mut lock(&live), flags);
         }
         heartbeat.iter_mut().for_each(|heartbeat| heartbeat.tick(&progress, deployment));
         heap.iter_mut().for_each(Heap::tick);
@@ -105,12 +105,15 @@ fn abroad(plan: &Plan) -> Vec<(String, String)> {
 }
 
 fn announce(sources: &[Arc<Progress>], flags: &Flags) {
+    if flags.out.is_none() {
+        log::info!("no --out, so results are not saved to files");
+    }
     // The run lasts as long as its longest source.
     match sources.iter().try_fold(0, |longest, source| Some(source.length?.max(longest))) {
         Some(frames) => screen::expect_frames(frames),
         None if sources.iter().any(|source| source.live) => {
             let results = flags.out.as_ref().map_or(String::new(), |out| format!(", with results in {out}"));
-            log::info!("running{results}; Ctrl-C stops");
+            log::info!("running{results}{}", if io::stderr().is_terminal() { "; Ctrl-C stops" } else { "" });
         }
         None => {}
     }

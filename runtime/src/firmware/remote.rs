@@ -1,7 +1,8 @@
 //! The live values, for operators that take commands from outside the box.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use lenslet_connector::lock;
 use lenslet_core::Error;
 use lenslet_settings::Live;
 
@@ -22,9 +23,4 @@ pub(crate) fn set(key: &str, toml_value: &str) -> Result<(), Error> {
 pub(crate) fn get(key: &str) -> Option<String> {
     let (live, (operator, key)) = (lock(&LIVE).clone()?, key.split_once('.')?);
     lock(&live).current().get(operator, key).ok().map(|setting| setting.to_string())
-}
-
-/// A panic ends the process, so nothing is ever left half changed.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

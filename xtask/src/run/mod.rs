@@ -1,6 +1,7 @@
 //! `lenslet run`: building a config for this machine, and running it as one process for each node.
 
 mod folder;
+mod missing;
 mod nodes;
 
 use std::{
@@ -11,6 +12,7 @@ use std::{
 
 use anyhow::{Context, Result};
 
+pub(crate) use self::missing::explain_missing;
 use crate::{
     compiler::Pipeline,
     firmware::{self, Options},
@@ -45,7 +47,7 @@ fn with_defaults(pipeline: &Pipeline, mut flags: Vec<OsString>) -> Vec<OsString>
     if settings.exists() {
         flags.splice(..0, ["--settings".into(), settings.into()]);
     }
-    let out = folder::of(pipeline, &flags);
+    let out = values_of("--out", &flags).pop().map_or_else(|| folder::of(pipeline, &flags), Into::into);
     flags.splice(..0, ["--out".into(), out.clone().into(), "--state".into(), out.join("state").into()]);
     flags
 }
@@ -60,4 +62,13 @@ fn values_of(flag: &str, arguments: &[OsString]) -> Vec<String> {
         }
     }
     values
+}
+
+#[test]
+fn the_state_follows_the_results_unless_it_is_given() {
+    let pipeline = firmware::plan_own("configs/traffic.toml", crate::board::Board::this_machine()).unwrap();
+    for (flags, state) in [("", "out/traffic/state"), ("--out a --out=b", "b/state"), ("--state c --out a", "c")] {
+        let arguments = with_defaults(&pipeline, flags.split_whitespace().map(OsString::from).collect());
+        assert_eq!(values_of("--state", &arguments).pop().unwrap(), state);
+    }
 }
