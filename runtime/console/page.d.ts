@@ -52,10 +52,12 @@ interface Work {
   drops: number;
   overflows: number;
   faults: number;
+  outage: string | null;
 }
 
 interface Values {
   can_save: boolean;
+  file: string | null;
   unsaved: string[];
   operators: Settings[];
 }
@@ -120,6 +122,8 @@ interface State {
   wide: boolean;
   tab: string;
   view: View;
+  /** The id of a clip that the address names, until it has been looked for. */
+  linked?: string | null;
   /** The operator whose row is open. */
   chosen: string;
   /** Counts the changes of values, those not yet sent included. */

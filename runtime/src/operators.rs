@@ -44,8 +44,8 @@ pub use lenslet_webhook::Webhook;
 pub use crate::link::{Codec, Recorder, travelling};
 pub use crate::{
     brokers::{
-        AmqpCollect, AmqpJson, AmqpPublish, AmqpSubscribe, HomeAssistant, MqttCollect, MqttJson, MqttPublish,
-        MqttSnapshot, MqttSubscribe,
+        AmqpCollect, AmqpJson, AmqpPublish, AmqpSubscribe, HomeAssistant, MqttClips, MqttCollect, MqttJson,
+        MqttPublish, MqttSnapshot, MqttSubscribe,
     },
     camera::Camera,
     faces::{DetectFaces, RecogniseFaces},

@@ -150,6 +150,7 @@ fn functions() -> Vec<(&'static str, &'static str)> {
         sink HomeAssistant<Tally>(Tally);
         sink JsonLines<Tally>(Tally);
         sink KeepLayout(Tally);
+        sink MqttClips(Frame);
         sink MqttJson<Tally>(Tally);
         sink MqttPublish<Frame>(Frame);
         sink MqttSnapshot(Frame);

@@ -3,13 +3,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Box, look, openControls, press, seesFramesChange, until } from "./rig.mjs";
+import { Box, DESKTOP, look, openControls, press, seesFramesChange, until } from "./rig.mjs";
 
-test("a clip is listed with its thumbnail, played, paused, sought in and downloaded", async (t) => {
+test("a clip is listed with its thumbnail, played, paused, sought in, downloaded and linked to", async (t) => {
   const box = await Box.start(t, "MOTION", { flags: ["--out", "out", "--set", "clips.after=1"] });
   const page = await box.open(t);
   const clips = async () => (await box.get("/api/clips")).clips;
   await until("a clip is begun", async () => (await clips()).length);
+  await press(page, "Clips", "#tabs");
+  await page.locator(".clip", { hasText: "recording" }).waitFor();
   // The demo's traffic never stops, but disarming ends the event.
   await (await openControls(page, "motion")).getByLabel("armed").uncheck();
   const clip = await until("it is finished", async () => (await clips()).find(({ complete }) => complete));
@@ -41,4 +43,14 @@ test("a clip is listed with its thumbnail, played, paused, sought in and downloa
   await press(page, "Live");
   await seesFramesChange(page);
   assert.deepEqual(page.errors, []);
+
+  const linked = await box.open(t, DESKTOP, `#clip=${clip.id}`);
+  await linked.locator(`a[download="${clip.id.split("/")[1]}.mkv"]`).waitFor();
+  const widthOfImage = (src) =>
+    new Promise((resolve, onerror) => {
+      const image = Object.assign(new Image(), { src, onerror, onload: () => resolve(image.naturalWidth) });
+    });
+  assert.ok((await linked.evaluate(widthOfImage, `clips/${clip.id}.mjpeg`)) > 0);
+  await linked.goto(`http://${box.address}/#clip=clips/gone`);
+  await linked.getByText("no longer on this box").waitFor();
 });

@@ -60,7 +60,10 @@ test("a camera is watched, probed, adjusted and drawn on, and has it all after a
   await page.keyboard.press("Enter");
   await box.untilValue("counter.lines", (lines) => isNear(lines.north, LINE));
   await page.getByText("2 unsaved").waitFor();
+  const isWhole = (hint) => hint.scrollWidth <= hint.clientWidth;
+  assert.ok(await page.locator(".caption > span").evaluate(isWhole), "the hint is cut short");
   await press(page, "Save");
+  await page.locator("#toast", { hasText: /Saved in .*state\/settings\.toml/ }).waitFor();
   await page.locator("#changes").waitFor({ state: "hidden" });
   assert.match(readFileSync(join(box.folder, "state/settings.toml"), "utf8"), /north/);
   assert.deepEqual(page.errors, []);
@@ -127,7 +130,8 @@ test("on a phone everything fits, and nothing is asked for that is not shown", a
   );
 
   await page.locator("details").evaluateAll((all) => all.map((details) => details.toggleAttribute("open", true)));
-  for (const tab of ["Controls", "Plots", "Clips", "Graph"]) {
+  assert.ok(await page.locator("#tabs [name=clips]").isHidden(), "this pipeline makes no clips");
+  for (const tab of ["Controls", "Plots", "Graph"]) {
     await press(page, tab, "#tabs");
     const misfits = await page
       .locator(":is(button, select, input, summary):visible")

@@ -17,7 +17,7 @@ pub enum Role<'a> {
     /// It sends.
     #[non_exhaustive]
     Sink {
-        /// What its own tuples are labelled with.
+        /// What its own tuples are labelled with, unless [`Connector::box_name`] takes its place.
         camera: &'a str,
         /// Whether each message is one JSON object.
         is_json: bool,
@@ -43,7 +43,7 @@ impl Delivery {
 
 /// One operator's way to a broker.
 ///
-/// After [`Connector::open`], every method is called on a thread of the connector's own, and may block. After an
+/// After [`Connector::open`], every method that can fail is called on a thread of the connector's own, and may block. After an
 /// error, [`Connector::connect`] is called again, with back-off, and no earlier receipt is used. Give
 /// [`Error::input`] for what waiting cannot mend, such as a wrong password: that ends any run but a live one.
 pub trait Connector: Sized + Send + 'static {
@@ -84,6 +84,11 @@ pub trait Connector: Sized + Send + 'static {
     fn is_keyed(&self) -> bool {
         false
     }
+
+    /// This box's name at the broker, if it has one. It labels a sink's tuples, unless `camera` is set.
+    fn box_name(&self) -> Option<&str> {
+        None
+    }
 }
 
 /// A [`Connector`] with its type erased, so that what surrounds it is compiled once.
@@ -94,6 +99,7 @@ pub(crate) trait Transport: Send {
     fn acknowledge(&mut self, receipt: u64) -> Result<(), Error>;
     fn set_aside(&mut self, delivery: &Delivery, reason: &str) -> Result<(), Error>;
     fn is_keyed(&self) -> bool;
+    fn box_name(&self) -> Option<&str>;
     fn keeps(&self) -> bool;
 }
 
@@ -127,6 +133,10 @@ impl<C: Connector> Transport for C {
 
     fn is_keyed(&self) -> bool {
         Connector::is_keyed(self)
+    }
+
+    fn box_name(&self) -> Option<&str> {
+        Connector::box_name(self)
     }
 
     fn keeps(&self) -> bool {

@@ -7,7 +7,7 @@ use lenslet_core::{About, Binding, Value, ValueSpec};
 pub const CAMERA: Value<String> = Value::text(
     "camera",
     "",
-    "What its tuples are labelled with; the host's name if empty. Results keep their frame's",
+    "What its tuples are labelled with; if empty, MQTT's `device` or the host's name. Results keep their frame's",
 );
 pub const ONLY: Value<String> = Value::choice(
     "only",

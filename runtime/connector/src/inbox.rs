@@ -13,7 +13,7 @@ use crate::{
     committing::{self, Committing},
     complain,
     connector::Transport,
-    lock, recovered, spawn, wait_while,
+    lock, note_outage, recovered, spawn, wait_while,
 };
 
 /// How long a connector may wait for a message while acknowledgements are due.
@@ -74,7 +74,8 @@ pub(crate) struct Inbox(Arc<Shared>);
 impl Inbox {
     pub(crate) fn start(name: &str, transport: Box<dyn Transport>, prefetch: usize) -> Result<Self, Error> {
         let shared = Arc::<Shared>::default();
-        let fetcher = Fetcher { shared: shared.clone(), transport, prefetch, backoff: Backoff::default() };
+        let fetcher =
+            Fetcher { name: name.into(), shared: shared.clone(), transport, prefetch, backoff: Backoff::default() };
         spawn(name, || fetcher.run()).map(|()| Self(shared))
     }
 
@@ -125,6 +126,7 @@ impl Drop for Inbox {
 }
 
 struct Fetcher {
+    name: String,
     shared: Arc<Shared>,
     transport: Box<dyn Transport>,
     prefetch: usize,
@@ -149,6 +151,7 @@ impl Fetcher {
                     break;
                 }
             }
+            note_outage(&self.name, Some(&error));
             complain(&error);
             if wait_while(changed, state, self.backoff.after_failure(), |state| !state.is_closing).is_closing {
                 break;
@@ -207,6 +210,7 @@ impl Fetcher {
             }
             if !std::mem::replace(&mut has_worked, true) {
                 self.backoff = Backoff::default();
+                note_outage(&self.name, None);
                 recovered();
             }
         }

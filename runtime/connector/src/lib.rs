@@ -11,6 +11,7 @@ mod inbox;
 mod ledger;
 mod message;
 mod order;
+mod outages;
 mod outbox;
 mod receiver;
 mod retry;
@@ -33,6 +34,7 @@ pub use self::{
     access::{Access, Protocol},
     connector::{Connector, Delivery, Role},
     message::{Body, Origin, host_name, unique},
+    outages::{note_outage, outage},
     receiver::{Intake, Receiver},
     retry::{Backoff, complain, is_worth_saying, recovered},
     sender::Sender,

@@ -11,7 +11,7 @@ use lenslet_core::{Error, Stop};
 use crate::{
     Backoff, TICK, complain,
     connector::Transport,
-    lock, recovered, spawn,
+    lock, note_outage, recovered, spawn,
     spool::{Loss, Spool},
     wait_while,
 };
@@ -59,7 +59,8 @@ impl Outbox {
         let has_disk = spool.has_disk();
         let state = State { spool, is_up: None, failure: None, is_closing: false, is_closed: false };
         let (shared, is_live) = (Arc::new((Mutex::new(state), Condvar::new())), errand.is_live);
-        let courier = Courier { shared: shared.clone(), transport, errand, backoff: Backoff::default() };
+        let courier =
+            Courier { name: name.into(), shared: shared.clone(), transport, errand, backoff: Backoff::default() };
         let outbox = Self { shared: shared.clone(), is_live, stop };
         if has_disk {
             spawn(name, move || flush(&shared.0))?;
@@ -128,6 +129,7 @@ fn flush(state: &Mutex<State>) {
 }
 
 struct Courier {
+    name: String,
     shared: Arc<Shared>,
     transport: Box<dyn Transport>,
     errand: Errand,
@@ -142,6 +144,7 @@ impl Courier {
                 lock(state).failure = Some(error);
                 break;
             }
+            note_outage(&self.name, Some(&error));
             complain(&error);
             lock(state).is_up = Some(false);
             changed.notify_all();
@@ -176,6 +179,7 @@ impl Courier {
             changed.notify_all();
             if !std::mem::replace(&mut has_worked, true) {
                 self.backoff = Backoff::default();
+                note_outage(&self.name, None);
                 recovered();
             }
         }

@@ -77,6 +77,9 @@ impl Sender {
             return Err(Error::input(format!("`camera` is too long; keep it within {MAX_LABEL_BYTES} bytes")));
         }
         let (transport, account) = (open(setup, Role::Sink { camera: &camera, is_json })?, Ledger::enrol(setup)?);
+        let box_name =
+            transport.box_name().filter(|name| values.get(&CAMERA).is_empty() && name.len() <= MAX_LABEL_BYTES);
+        let camera = box_name.map_or(camera, Into::into);
         // A worker's frames are safe with the broker until their results are.
         let disk = run.state.as_ref().filter(|_| is_json && account.is_none()).map(|state| {
             let [quota_bytes, floor_bytes] = [QUOTA, KEEP_FREE].map(|it| (f64::from(values.get(&it)) * 1e6) as u64);

@@ -1,4 +1,4 @@
-// The list of saved clips.
+// The list of saved clips, and links to one of them.
 
 import { asFailure, ask, clipPath, repeat, request } from "./api.js";
 import { $, button, h, say, toast } from "./dom.js";
@@ -49,7 +49,7 @@ function card(clip) {
   const show = (news) => {
     if (!facts.textContent || news.complete !== clip.complete) blanks.set(thumbnail, news);
     clip = news;
-    say(facts, `${duration(clip.seconds)} · ${clip.complete ? `${round(clip.bytes / 1e6, 2)} MB` : "unfinished"}`);
+    say(facts, clip.complete ? `${duration(clip.seconds)} · ${round(clip.bytes / 1e6, 2)} MB` : "recording");
   };
   return { element, show };
 }
@@ -63,7 +63,7 @@ function render() {
     own.show(clip);
     if (grid.children[index] !== own.element) grid.insertBefore(own.element, grid.children[index] ?? null);
   }
-  say(empty, clips.size ? "" : "No clips yet. A pipeline that records them, such as configs/motion.toml, needs --out.");
+  say(empty, clips.size ? "" : "No clips yet. They are saved only with --out.");
 }
 
 /** One at a time, and only those in view. @param {AbortSignal} signal */
@@ -97,5 +97,28 @@ whenever(
   () => state.view,
   ({ clip }) => {
     for (const [id, { element }] of cards) element.ariaPressed = `${id === clip?.id}`;
+  },
+);
+
+/** @type {(id: string, signal: AbortSignal) => Promise<Clip | undefined>} */
+async function find(id, signal) {
+  for (let query = ""; ; ) {
+    const page = await list(query, signal);
+    const clip = page.find((one) => one.id === id);
+    if (clip || page.length < PAGE) return clip;
+    query = `?before=${encodeURIComponent(page[PAGE - 1].id)}`;
+  }
+}
+
+whenever(
+  () => state.online && state.linked,
+  async (id, signal) => {
+    try {
+      const clip = await find(id, signal);
+      if (!clip) toast("That clip is no longer on this box");
+      update({ linked: null, tab: "clips", view: { clip } });
+    } catch (error) {
+      if (!signal.aborted) toast(asFailure(error).message);
+    }
   },
 );

@@ -67,6 +67,7 @@ function row({ name, inputs, replicas, commands }, graph) {
       `${work.count} calls`,
       work.overflows && `${work.overflows} overflows`,
       work.faults && `${work.faults} faults`,
+      work.outage,
     ];
     say(
       facts,

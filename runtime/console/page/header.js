@@ -18,11 +18,14 @@ whenever(
   () => (state.online ? state.stats : state.failure || (state.locked ? "Locked" : "Connecting")),
   (news) => {
     const stats = typeof news === "string" ? null : news;
-    const word = stats ? (stats.healthy ? "Healthy" : "Trouble") : state.failure ? "Offline" : `${news}`;
+    const stranded = stats?.operators.filter(({ outage }) => outage) ?? [];
+    const outage = stranded.length ? `${stranded.map(({ name }) => name).join(", ")}: ${stranded[0].outage}` : null;
+    const health = outage ? "Degraded" : "Healthy";
+    const word = stats ? (stats.healthy ? health : "Trouble") : state.failure ? "Offline" : `${news}`;
     say($("health"), word);
     document.body.dataset.health = word;
     say($("uptime"), stats ? `up ${duration(stats.uptime_s)}` : "");
-    say($("trouble"), stats?.trouble ?? (state.failure && `${state.failure}. Trying again…`));
+    say($("trouble"), stats?.trouble ?? outage ?? (state.failure && `${state.failure}. Trying again…`));
   },
 );
 
@@ -36,5 +39,5 @@ whenever(
   },
 );
 
-$("save").onclick = async () => toast((await conclude("save")) || "Saved");
+$("save").onclick = async () => toast((await conclude("save")) || `Saved in ${state.values?.file}`);
 $("revert").onclick = async () => toast((await conclude("revert")) || "Reverted");

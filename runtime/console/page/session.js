@@ -9,7 +9,9 @@ const field = /** @type {HTMLInputElement} */ ($("token"));
 
 function takeFromAddress() {
   // A plus in a token is not a space.
-  const given = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token");
+  const fields = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
+  const given = fields.get("token");
+  state.linked = fields.get("clip");
   if (given !== null) history.replaceState(null, "", location.pathname + location.search);
   useToken(given ?? undefined);
 }

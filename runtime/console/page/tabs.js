@@ -18,6 +18,15 @@ state.wide = wide.matches;
 wide.onchange = () => update({ wide: wide.matches, tab: state.tab === "plots" ? "graph" : state.tab });
 
 whenever(
+  () => state.values,
+  ({ operators }) => {
+    $("tabs")
+      .children.namedItem("clips")
+      ?.toggleAttribute("hidden", !operators.some((one) => one.function === "clips"));
+  },
+);
+
+whenever(
   () => `${state.tab} ${state.wide}`,
   () => {
     for (const tab of tabs) {

@@ -31,7 +31,7 @@ impl Access {
         let mut hosts: Vec<_> = hosts.iter().map(|host| without_port(host).to_ascii_lowercase()).collect();
         hosts.push("localhost".into());
         if token.is_some() {
-            let own = rustix::system::uname().nodename().to_string_lossy().to_ascii_lowercase();
+            let own = host_name();
             hosts.extend([format!("{own}.local"), own]);
         }
         Ok(Self { token: token.map(String::from), hosts, proxies })
@@ -79,6 +79,10 @@ impl Access {
         let in_header = request.header("authorization").and_then(credential);
         in_query.iter().chain(&in_header).any(|given| is_same(given.as_bytes(), token.as_bytes()))
     }
+}
+
+pub(crate) fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().to_ascii_lowercase()
 }
 
 fn without_port(host: &str) -> &str {

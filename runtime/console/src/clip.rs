@@ -4,11 +4,30 @@ use std::{
     fs::File,
     io::{Seek, SeekFrom},
     path::Path,
+    thread,
+    time::Instant,
 };
 
 use lenslet_media::clips;
 
-use crate::http::{Body, Request, Response};
+use crate::{
+    http::{Body, Request, Response},
+    limits,
+    streams::Viewer,
+};
+
+/// The clip `id` as MJPEG, once and at its own pace. `None` if there is no such clip in `out`.
+pub(crate) fn play(out: &Path, id: &str, viewer: Viewer) -> Option<Response> {
+    let video = File::open(clips::file(out, &format!("{id}.mkv"))?).ok()?;
+    let (mut frames, began) = (clips::frames(video).peekable(), Instant::now());
+    Some(Response::pictures(Box::new(std::iter::from_fn(move || {
+        let _ = &viewer;
+        // A long pause is taken in steps, so that a viewer who has left is noticed.
+        let wait = frames.peek()?.0.saturating_sub(began.elapsed());
+        thread::sleep(wait.min(limits::PROBE_TIME));
+        Some(frames.next_if(|_| wait <= limits::PROBE_TIME).map(|(_, jpeg)| jpeg.into()))
+    }))))
+}
 
 /// `None` if there is no such file in `out`.
 pub(crate) fn serve(out: &Path, id: &str, request: &Request) -> Option<Response> {

@@ -41,6 +41,8 @@ pub(crate) struct Operator {
     pub(crate) busy_s: f64,
     pub(crate) overflows: u64,
     pub(crate) faults: u64,
+    /// Why it is without its broker.
+    pub(crate) outage: Option<String>,
     pub(crate) p99_us: f32,
     recent_calls: f64,
     recent_busy_s: f64,
@@ -125,7 +127,7 @@ impl Figures {
         }
     }
 
-    pub(crate) fn sample(&mut self) {
+    pub(crate) fn sample(&mut self, outage: fn(&str) -> Option<String>) {
         let now_s = self.began.elapsed().as_secs_f64();
         (self.recent_s, self.uptime_s) = (now_s - self.uptime_s, now_s);
         self.insight.drops.iter_mut().for_each(|dial| dial.refresh());
@@ -146,6 +148,8 @@ impl Figures {
                 operator.faults += u64::from(part.recent.faults);
                 operator.p99_us = operator.p99_us.max(part.recent.p99_us);
             }
+            let before = std::mem::replace(&mut operator.outage, outage(&operator.name));
+            operator.faults += u64::from(before.is_none() && operator.outage.is_some());
             operator.calls += operator.recent_calls as u64;
             operator.busy_s += operator.recent_busy_s;
         }
@@ -242,6 +246,7 @@ impl Figures {
                 ("drops", missed.map(|drops| drops.count).sum::<u64>().into()),
                 ("overflows", operator.overflows.into()),
                 ("faults", operator.faults.into()),
+                ("outage", operator.outage.as_deref().into()),
             ])
         };
         let edge = |&Dropped { from, to, reason, count }: &Dropped<'_>| {

@@ -53,6 +53,10 @@ pub struct Subject<'a> {
     pub live: Arc<Mutex<Live>>,
     /// The folder that has its clips.
     pub out: Option<PathBuf>,
+    /// Where its values are saved.
+    pub settings_file: Option<PathBuf>,
+    /// Why the operator of this name is without its broker, if it is.
+    pub outage: fn(&str) -> Option<String>,
 }
 
 /// `IP:PORT`, an IP alone, or a port on loopback. No name but `localhost` is known, which keeps the resolver out of
@@ -75,6 +79,15 @@ pub fn address(text: &str, access: &Access) -> Result<SocketAddr, Error> {
         return Err(Error::input(format!("anyone who reaches {address} could watch and change this box; {remedy}")));
     }
     Ok(address)
+}
+
+/// A link to the page of a console that listens at `address`, by a name that it answers to.
+pub fn url(address: SocketAddr) -> String {
+    if !address.ip().is_unspecified() {
+        return format!("http://{address}/");
+    }
+    let host = access::host_name();
+    format!("http://{host}{}:{}/", if host.contains('.') { "" } else { ".local" }, address.port())
 }
 
 impl Console {
@@ -109,16 +122,27 @@ impl Console {
     }
 
     /// Serves `subject` until the process ends.
-    pub fn serve(self, Subject { name, plan, mut insight, live, out }: Subject<'_>) -> Result<(), Error> {
+    pub fn serve(
+        self,
+        Subject { name, plan, mut insight, live, out, settings_file, outage }: Subject<'_>,
+    ) -> Result<(), Error> {
         let probes = std::mem::take(&mut insight.probes);
         let (streams, figures) = (Streams::new(plan, probes), Figures::new(plan, insight));
         let graph = graph::describe(name, plan, &figures, &streams);
-        let site = Arc::new(Site { access: self.access, graph, streams, figures: Mutex::new(figures), live, out });
+        let site = Arc::new(Site {
+            access: self.access,
+            graph,
+            streams,
+            figures: Mutex::new(figures),
+            live,
+            out,
+            settings_file,
+        });
         let (sampled, listener) = (site.clone(), self.listener);
         let sample = move || {
             loop {
                 thread::sleep(figures::INTERVAL);
-                lock(&sampled.figures).sample();
+                lock(&sampled.figures).sample(outage);
                 sampled.streams.tidy();
             }
         };
@@ -132,4 +156,11 @@ impl Console {
 /// A panic ends the process, so nothing is ever left half changed.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[test]
+fn a_link_names_the_host_if_no_one_address_was_given() {
+    let [one, all] = ["[::1]:80", "0.0.0.0:81"].map(|text| url(text.parse().unwrap()));
+    assert_eq!(one, "http://[::1]:80/");
+    assert!(all.starts_with(&format!("http://{}", access::host_name())) && all.ends_with(":81/"), "{all}");
 }

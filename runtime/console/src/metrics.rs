@@ -6,12 +6,17 @@ use crate::figures::{Figures, Operator};
 
 type Column = (&'static str, &'static str, fn(&Operator) -> f64);
 
-const OF_OPERATORS: [Column; 5] = [
+const OF_OPERATORS: [Column; 6] = [
     ("calls_total", "Calls of an operator, or tuples of a source.", |operator| operator.calls as f64),
     ("compute_seconds_total", "Processor time of an operator.", |operator| operator.busy_s),
     ("compute_p99_seconds", "What 99% of its calls did not exceed.", |operator| f64::from(operator.p99_us) / 1e6),
     ("overflows_total", "Items left out because a fixed capacity was full.", |operator| operator.overflows as f64),
-    ("faults_total", "Tuples that a source lost, or a sink failed to write.", |operator| operator.faults as f64),
+    ("faults_total", "Tuples that a source lost, or a sink failed to write; outages.", |operator| {
+        operator.faults as f64
+    }),
+    ("outage", "1 while an operator's broker is away or refuses it.", |operator| {
+        u8::from(operator.outage.is_some()).into()
+    }),
 ];
 
 #[derive(Default)]

@@ -17,7 +17,7 @@ use crate::{
     http::{Body, Request, Response},
     json::object,
     limits, lock, metrics,
-    streams::Streams,
+    streams::{Streams, Viewer},
     values,
 };
 
@@ -34,6 +34,7 @@ pub(crate) struct Site {
     pub(crate) figures: Mutex<Figures>,
     pub(crate) live: Arc<Mutex<Live>>,
     pub(crate) out: Option<PathBuf>,
+    pub(crate) settings_file: Option<PathBuf>,
 }
 
 impl From<Error> for Response {
@@ -104,11 +105,7 @@ impl Site {
                 Err(Response::error(405, "this changes the box; use POST").with("Allow", "POST"))
             }
             path => match path.strip_prefix('/').and_then(|path| path.split_once('/')) {
-                Some(("clips", id)) => {
-                    self.out.as_ref().and_then(|out| clip::serve(out, id, request)).ok_or_else(|| {
-                        Response::error(404, "there is no such clip; it may have been deleted to keep the quota")
-                    })
-                }
+                Some(("clips", file)) => self.clip(file, request),
                 Some(("streams", file)) => {
                     let (name, form) = file.rsplit_once('.').unwrap_or((file, ""));
                     self.stream(name, form, request)
@@ -142,7 +139,21 @@ impl Site {
     }
 
     fn values(&self, live: &Live) -> Response {
-        Response::json(&values::describe(live, &lock(&self.figures)))
+        Response::json(&values::describe(live, self.settings_file.as_deref(), &lock(&self.figures)))
+    }
+
+    fn viewer(&self) -> Result<Viewer, Response> {
+        self.streams.admit().ok_or_else(|| Response::error(503, "there are too many viewers; close some"))
+    }
+
+    fn clip(&self, file: &str, request: &Request) -> Answer {
+        let response = match (&self.out, file.strip_suffix(".mjpeg")) {
+            (Some(out), Some(id)) => clip::play(out, id, self.viewer()?),
+            (Some(out), None) => clip::serve(out, file, request),
+            (None, _) => None,
+        };
+        response
+            .ok_or_else(|| Response::error(404, "there is no such clip; it may have been deleted to keep the quota"))
     }
 
     fn stream(&self, name: &str, form: &str, request: &Request) -> Answer {
@@ -164,9 +175,8 @@ impl Site {
                 let rate = request.parameter("fps").map_or(Some(10.0), |text| text.parse::<f64>().ok());
                 let rate = rate.filter(|rate| (0.1..=30.0).contains(rate));
                 let rate = rate.ok_or_else(|| Response::error(400, "`fps` is out of range; give from 0.1 to 30"))?;
-                let next = self.streams.watch(stream.clone(), Duration::from_secs_f64(1.0 / rate));
-                let next = next.ok_or_else(|| Response::error(503, "there are too many viewers; close some"))?;
-                Ok(Response::pictures(Box::new(next)))
+                let pictures = self.streams.watch(self.viewer()?, stream.clone(), Duration::from_secs_f64(1.0 / rate));
+                Ok(Response::pictures(Box::new(pictures)))
             }
             (_, true, _) => Err(Response::error(404, "there is no such form; ask for .jpg, .mjpeg or .json")),
             _ => Err(Response::error(404, &format!("the type `{kind}` is no picture; ask for .json"))),

@@ -1,5 +1,7 @@
 //! Values as JSON, in both directions.
 
+use std::path::Path;
+
 use lenslet_core::{Binding, Domain, Error, Node, Setting};
 use lenslet_settings::{Listed, Live, listing};
 use serde_json::Value;
@@ -12,7 +14,7 @@ use crate::{
 const HIDDEN: &str = "***";
 
 /// Those of the operators on this box.
-pub(crate) fn describe(live: &Live, figures: &Figures) -> Value {
+pub(crate) fn describe(live: &Live, file: Option<&Path>, figures: &Figures) -> Value {
     let (current, config) = (listing(live.current()), listing(live.config()));
     let operator = |node: &Node| {
         let function = |name: &str, help: &str| {
@@ -37,6 +39,7 @@ pub(crate) fn describe(live: &Live, figures: &Figures) -> Value {
     let first_node = |name: &str| live.current().nodes.iter().find(|node| node.operator == name);
     object([
         ("can_save", live.can_save().into()),
+        ("file", file.map(|file| file.to_string_lossy()).as_deref().into()),
         ("unsaved", live.unsaved().into()),
         ("operators", figures.operators.iter().filter_map(|own| first_node(&own.name)).map(operator).collect()),
     ])

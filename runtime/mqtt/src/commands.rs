@@ -4,7 +4,8 @@ use lenslet_core::Error;
 use serde_json::json;
 
 use crate::{
-    device::{Entity, Kind, plain},
+    entity::{Entity, Kind, plain},
+    hub::Exchange,
     post::Post,
 };
 
@@ -18,6 +19,8 @@ pub trait Remote: 'static {
     fn set(key: &str, value: &str) -> Result<(), Error>;
     /// Reads one.
     fn get(key: &str) -> Option<String>;
+    /// The address of its console, if other machines can reach that.
+    fn console_url() -> Option<String>;
 }
 
 pub(crate) struct Commands {
@@ -34,6 +37,10 @@ fn command_topic(device: &str, key: &str) -> String {
 
 fn value_topic(device: &str, key: &str) -> String {
     format!("lenslet/{device}/value/{key}")
+}
+
+fn value_name(key: &str) -> &str {
+    key.rsplit_once('.').map_or(key, |(_, name)| name)
 }
 
 impl Commands {
@@ -82,7 +89,8 @@ impl Commands {
     }
 
     /// Shows each value as it is now, whoever changed it. Home Assistant gets a switch for each flag.
-    pub(crate) fn show(&mut self, post: &mut Post, device: &str, discovery: Option<&str>) {
+    pub(crate) fn show(&mut self, post: &mut Post, exchange: &Exchange, discovery: Option<&str>) {
+        let device = &exchange.device;
         self.ticks = self.ticks.saturating_add(1);
         for key in &self.allowed {
             let Some(value) = (self.get)(key) else {
@@ -95,8 +103,12 @@ impl Commands {
             post.retain(&topic, value.as_bytes());
             if let (Some(discovery), "true" | "false") = (discovery, value.as_str()) {
                 let switch = Entity::new(Kind::Switch, &key.replace('.', " "));
+                // The operator is named only to tell two switches apart.
+                let name = value_name(key);
+                let is_alone = self.allowed.iter().all(|other| other == key || value_name(other) != name);
+                let switch = if is_alone { switch.titled(name) } else { switch };
                 let own = json!({ "state_topic": topic, "command_topic": command_topic(device, key) });
-                post.retain(&switch.topic(discovery, device, "set"), &switch.config(device, "set", None, own));
+                post.retain(&switch.topic(discovery, device, "set"), &switch.config(exchange, "set", None, own));
             }
         }
     }

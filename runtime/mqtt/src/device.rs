@@ -8,7 +8,8 @@ use serde_json::{Map, json};
 
 use crate::{
     Remote,
-    hub::{Hub, State, status_topic},
+    entity::{Entity, Kind, plain},
+    hub::{Hub, State},
     post::{OFFLINE, ONLINE},
 };
 
@@ -16,77 +17,8 @@ use crate::{
 pub const DISCOVERY: Value<String> =
     Value::text("discovery", "homeassistant", "Home Assistant's discovery prefix, or \"off\"");
 
-/// What Home Assistant makes of an entity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// A number of vehicles, which only rises until the next start.
-    Count,
-    /// Any number.
-    Number,
-    /// Whether something moves.
-    Motion,
-    /// A JPEG.
-    Camera,
-    /// A flag that commands can set.
-    Switch,
-}
-
-/// One thing that Home Assistant shows.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entity {
-    kind: Kind,
-    name: String,
-}
-
-/// `name` as an identifier.
-pub(crate) fn plain(name: &str) -> String {
-    name.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' }).collect()
-}
-
-impl Entity {
-    /// Its `name` is for people, and tells it from the operator's other entities.
-    pub fn new(kind: Kind, name: &str) -> Self {
-        Self { kind, name: name.into() }
-    }
-
-    pub(crate) fn topic(&self, discovery: &str, device: &str, operator: &str) -> String {
-        let component = match self.kind {
-            Kind::Count | Kind::Number => "sensor",
-            Kind::Motion => "binary_sensor",
-            Kind::Camera => "camera",
-            Kind::Switch => "switch",
-        };
-        format!("{discovery}/{component}/lenslet_{device}/{operator}-{}/config", plain(&self.name))
-    }
-
-    /// It is available while the box is, and while `sight` says so too. `own` has its topics.
-    pub(crate) fn config(&self, device: &str, operator: &str, sight: Option<&str>, own: serde_json::Value) -> Vec<u8> {
-        let (key, status) = (plain(&self.name), status_topic(device));
-        let common = json!({
-            "name": self.name.replace('_', " "),
-            "unique_id": format!("lenslet_{device}_{operator}-{key}"),
-            "device": { "identifiers": [format!("lenslet_{device}")], "name": device, "manufacturer": "Lenslet" },
-            "origin": { "name": "Lenslet", "sw_version": env!("CARGO_PKG_VERSION") },
-            "availability": Vec::from_iter([&*status].into_iter().chain(sight).map(|topic| json!({ "topic": topic }))),
-            "availability_mode": "all",
-        });
-        let number = format!("{{{{ value_json['{key}'] }}}}");
-        let special = match self.kind {
-            Kind::Count => json!({
-                "value_template": number, "state_class": "total_increasing", "unit_of_measurement": "vehicles",
-                "icon": "mdi:car",
-            }),
-            Kind::Number => json!({ "value_template": number, "state_class": "measurement" }),
-            Kind::Motion => json!({
-                "value_template": format!("{{{{ 'ON' if value_json['{key}'] else 'OFF' }}}}"), "device_class": "motion",
-            }),
-            Kind::Camera => json!({}),
-            Kind::Switch => json!({ "payload_on": "true", "payload_off": "false" }),
-        };
-        let fields = [common, special, own].into_iter().filter_map(|part| part.as_object().cloned()).flatten();
-        serde_json::Value::Object(fields.collect()).to_string().into()
-    }
-}
+/// What follows an operator's topic in that of its thumbnail.
+const IMAGE: &str = "/image";
 
 /// An operator that shows a state, where others send events.
 pub struct Device {
@@ -115,6 +47,7 @@ impl Device {
         let sight = format!("{topic}/status");
         hub.0.change(|state| {
             state.post.retain(&sight, OFFLINE);
+            state.showing.push(setup.name.into());
             if let (None, Some(prefix)) = (&state.discovery, &discovery) {
                 state.post.subscribe(&format!("{prefix}/status"), 0);
                 state.discovery = discovery.clone();
@@ -139,15 +72,25 @@ impl Device {
     pub fn show(&mut self, states: Vec<(Entity, serde_json::Value)>) {
         let (entities, states): (Vec<_>, Vec<_>) = states.into_iter().unzip();
         let state: Map<_, _> = entities.iter().map(|entity| plain(&entity.name)).zip(states).collect();
-        self.post(entities, "state_topic", serde_json::Value::Object(state).to_string().as_bytes());
+        self.post(entities, &[("", serde_json::Value::Object(state).to_string().as_bytes())]);
     }
 
-    /// Shows a camera's picture.
-    pub fn show_picture(&mut self, jpeg: &[u8]) {
-        self.post(vec![Entity::new(Kind::Camera, &self.operator)], "topic", jpeg);
+    /// Shows the picture of a camera, which people know as `title`.
+    pub fn show_picture(&mut self, title: &str, jpeg: &[u8]) {
+        self.post(vec![Entity::new(Kind::Camera, &self.operator).titled(title)], &[("", jpeg)]);
     }
 
-    fn post(&mut self, entities: Vec<Entity>, topic_key: &str, state: &[u8]) {
+    /// Shows a clip's facts, among them its `start`, and its thumbnail. With no clip, the two are only announced.
+    pub fn show_clip(&mut self, clip: Option<(serde_json::Value, Vec<u8>)>) {
+        let entities = [Kind::Clip, Kind::Image].map(|kind| Entity::new(kind, "last clip")).into();
+        match clip {
+            Some((facts, jpeg)) => self.post(entities, &[("", facts.to_string().as_bytes()), (IMAGE, &jpeg)]),
+            None => self.post(entities, &[]),
+        }
+    }
+
+    /// Each of `states` has what follows the operator's topic in its own.
+    fn post(&mut self, entities: Vec<Entity>, states: &[(&str, &[u8])]) {
         let Self { hub, operator, topic, sight, .. } = &*self;
         hub.with(|post| {
             if let Some(discovery) = self.discovery.as_ref().filter(|_| entities != self.entities) {
@@ -157,11 +100,15 @@ impl Device {
                     .filter(|old| !entities.contains(old))
                     .for_each(|old| post.retain(&place(old), &[]));
                 for entity in &entities {
-                    let config = entity.config(&hub.0.device, operator, Some(sight), json!({ topic_key: topic }));
-                    post.retain(&place(entity), &config);
+                    let own = match entity.kind {
+                        Kind::Camera => json!({ "topic": topic }),
+                        Kind::Image => json!({ "image_topic": format!("{topic}{IMAGE}") }),
+                        _ => json!({ "state_topic": topic }),
+                    };
+                    post.retain(&place(entity), &entity.config(&hub.0, operator, Some(sight), own));
                 }
             }
-            post.retain(topic, state);
+            states.iter().for_each(|(end, state)| post.retain(&format!("{topic}{end}"), state));
         });
         self.entities = entities;
     }

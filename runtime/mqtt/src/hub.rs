@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use lenslet_connector::{Access, Protocol, TICK, host_name, lock, of_run, spawn, wait_while, with_client};
+use lenslet_connector::{Access, Protocol, TICK, host_name, lock, note_outage, of_run, spawn, wait_while, with_client};
 use lenslet_core::{Error, Setup};
 
 use crate::{
@@ -26,6 +26,7 @@ const MAX_TOPIC_BYTES: usize = 1024;
 pub(crate) struct Exchange {
     pub(crate) access: Access,
     pub(crate) device: String,
+    pub(crate) console_url: fn() -> Option<String>,
     pub(crate) state: Mutex<State>,
     pub(crate) changed: Condvar,
 }
@@ -37,6 +38,8 @@ pub(crate) struct State {
     pub(crate) sightings: BTreeMap<String, Instant>,
     /// Where Home Assistant listens, if any operator tells it anything.
     pub(crate) discovery: Option<String>,
+    /// The operators that show states. They have no thread of their own to note an outage.
+    pub(crate) showing: Vec<String>,
 }
 
 impl Exchange {
@@ -44,8 +47,9 @@ impl Exchange {
         let (mut post, status) = (Post::default(), status_topic(&device));
         post.retain(&status, ONLINE);
         post.subscribe(&status, 0);
-        let state = State { post, commands: Commands::new::<R>(), sightings: BTreeMap::new(), discovery: None };
-        Self { access, device, state: Mutex::new(state), changed: Condvar::new() }
+        let (sightings, discovery, showing) = Default::default();
+        let state = State { post, commands: Commands::new::<R>(), sightings, discovery, showing };
+        Self { access, device, console_url: R::console_url, state: Mutex::new(state), changed: Condvar::new() }
     }
 
     /// Makes a change, and sends what it has made due.
@@ -72,7 +76,8 @@ impl Exchange {
     }
 
     pub(crate) fn tick(&self, now: Instant) {
-        self.change(|State { post, commands, sightings, discovery }| {
+        self.change(|State { post, commands, sightings, discovery, showing }| {
+            showing.iter().for_each(|operator| note_outage(operator, post.failure.as_ref()));
             sightings.retain(|topic, seen| {
                 let is_blind = now.saturating_duration_since(*seen) > BLIND_AFTER;
                 if is_blind {
@@ -80,7 +85,7 @@ impl Exchange {
                 }
                 !is_blind
             });
-            commands.show(post, &self.device, discovery.as_deref());
+            commands.show(post, self, discovery.as_deref());
         });
     }
 

@@ -6,6 +6,7 @@
 mod client;
 mod commands;
 mod device;
+mod entity;
 mod hub;
 mod post;
 #[cfg(test)]
@@ -19,7 +20,8 @@ use lenslet_core::{Error, Setup, Value, ValueSpec};
 use self::hub::Hub;
 pub use self::{
     commands::Remote,
-    device::{DISCOVERY, Device, Entity, Kind},
+    device::{DISCOVERY, Device},
+    entity::{Entity, Kind},
 };
 
 const TOPIC: Value<String> =
@@ -63,6 +65,10 @@ impl<R: Remote> Connector for Mqtt<R> {
 
     fn send(&mut self, messages: &[&[u8]]) -> Result<(), Error> {
         self.hub.send(&self.topic, messages)
+    }
+
+    fn box_name(&self) -> Option<&str> {
+        Some(&self.hub.0.device)
     }
 
     fn receive(&mut self, wait: Duration) -> Result<Option<Delivery>, Error> {

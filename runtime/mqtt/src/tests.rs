@@ -4,7 +4,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use lenslet_connector::lock;
+use lenslet_connector::{lock, outage};
 use lenslet_core::{About, Run, Values};
 
 use super::*;
@@ -21,6 +21,10 @@ impl Remote for Firmware {
 
     fn get(_: &str) -> Option<String> {
         Some(ARMED.get().to_string())
+    }
+
+    fn console_url() -> Option<String> {
+        Some("http://porch.local:8650/".into())
     }
 }
 
@@ -41,7 +45,7 @@ impl Link for Wire {
     fn disconnect(&mut self) {}
 }
 
-/// A hub with no threads, and an operator of it called `zones`.
+/// A hub with no threads, and an operator of it, by default called `zones`.
 struct Rig {
     exchange: Arc<Exchange>,
     device: std::mem::ManuallyDrop<Device>,
@@ -50,8 +54,12 @@ struct Rig {
 
 impl Rig {
     fn new() -> Self {
+        Self::named("zones")
+    }
+
+    fn named(operator: &'static str) -> Self {
         let (values, run) = (Values::defaults(&About::new("zones", "").values(&VALUES)), Run::default());
-        let (setup, wire) = (Setup::new("zones", &values, &run), Wire::default());
+        let (setup, wire) = (Setup::new(operator, &values, &run), Wire::default());
         let access = Access::read(&setup, lenslet_connector::Protocol { scheme: "test", ports: [1, 2] }).unwrap();
         let exchange = Arc::new(Exchange::new::<Firmware>(access, "porch".into()));
         let device = Device::on(Arc::new(Hub(exchange.clone())), &setup, Some("ha".into())).unwrap();
@@ -78,7 +86,7 @@ impl Rig {
 #[test]
 fn a_slow_link_gets_only_the_newest_picture() {
     let mut rig = Rig::new();
-    ["1", "2", "3"].iter().for_each(|picture| rig.device.show_picture(picture.as_bytes()));
+    ["1", "2", "3"].iter().for_each(|picture| rig.device.show_picture("Camera", picture.as_bytes()));
     assert_eq!(rig.confirm("lenslet/porch/zones"), ["1", "3"]);
 }
 
@@ -128,4 +136,30 @@ fn a_source_keeps_the_newest_that_match_its_filter() {
     ["a/b", "a/b/c", "a/x/c", "a/b/c/d", "b"].iter().for_each(|topic| post.deliver(topic, topic.as_bytes()));
     let arrived = places.map(|place| post.arrived(place).make_contiguous().join(&b' '));
     assert_eq!(arrived, ["a/b/c a/x/c", "a/x/c a/b/c/d", "a/b"].map(Vec::from));
+}
+
+#[test]
+fn entities_have_plain_titles_and_lead_to_the_console() {
+    let (mut rig, switch) = (Rig::new(), "ha/switch/lenslet_porch/set-motion_armed/config");
+    let config = |rig: &Rig, topic| serde_json::from_str::<serde_json::Value>(&rig.confirm(topic)[0]).unwrap();
+    rig.device.show_clip(None);
+    let clip = config(&rig, "ha/sensor/lenslet_porch/zones-last_clip/config");
+    assert!(clip["name"] == "Last clip" && clip["json_attributes_topic"] == "lenslet/porch/zones", "{clip}");
+    assert_eq!(clip["device"]["configuration_url"], "http://porch.local:8650/");
+    rig.exchange.tick(Instant::now());
+    assert_eq!(config(&rig, switch)["name"], "Armed");
+    rig.exchange.change(|state| state.commands.allow(&mut state.post, "porch", "yard.armed")).unwrap();
+    rig.exchange.tick(Instant::now());
+    assert_eq!(config(&rig, switch)["name"], "Motion armed");
+}
+
+#[test]
+fn an_outage_is_noted_until_the_broker_is_back() {
+    let rig = Rig::named("stranded");
+    rig.exchange.change(|state| state.post.disconnected(Error::failed("it is away")));
+    rig.exchange.tick(Instant::now());
+    assert_eq!(outage("stranded").as_deref(), Some("it is away"));
+    rig.exchange.change(|state| state.post.connected(Box::new(rig.wire.clone())));
+    rig.exchange.tick(Instant::now());
+    assert_eq!(outage("stranded"), None);
 }

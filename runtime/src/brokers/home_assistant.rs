@@ -12,11 +12,12 @@ use super::Firmware;
 use crate::link::{Codec, describe};
 
 const INTERVAL: Value<f32> = Value::number("interval", 5.0, [0.0, 86_400.0], "Between pictures").unit("s");
+const TITLE: Value<String> = Value::text("title", "Camera", "Its name in Home Assistant");
 const QUALITY: Value<usize> =
     Value::whole("quality", 75, [1, 100], "Of the JPEG, unless the camera has made one").binding(Binding::Start);
 
 /// Entities, their states, and a client's buffers.
-const STATE_BYTES: usize = 256 << 10;
+pub(super) const STATE_BYTES: usize = 256 << 10;
 
 /// A result that Home Assistant can show.
 pub trait Shown: Payload {
@@ -50,9 +51,12 @@ impl Shown for Tally {
 
 impl Shown for Motion {
     fn states(&self, _: &str) -> Vec<(Entity, State)> {
-        let zones =
-            self.zones().map(|(zone, moves)| (Entity::new(Kind::Motion, &format!("motion {zone}")), moves.into()));
-        zones.collect()
+        let entity = |zone: &str| {
+            let entity = Entity::new(Kind::Motion, &format!("motion {zone}"));
+            // That is the whole frame, when there are no zones.
+            if zone == "all" { entity.titled("Motion") } else { entity }
+        };
+        self.zones().map(|(zone, moves)| (entity(zone), moves.into())).collect()
     }
 }
 
@@ -114,8 +118,10 @@ pub struct MqttSnapshot {
 impl Sink for MqttSnapshot {
     type Input<'a> = Option<&'a Frame>;
     const ABOUT: About = {
-        const DECLARATION: Declaration =
-            Declaration::new(["mqtt_snapshot", ""], [&VALUES, &[INTERVAL.spec(), QUALITY.spec(), DISCOVERY.spec()]]);
+        const DECLARATION: Declaration = Declaration::new(
+            ["mqtt_snapshot", ""],
+            [&VALUES, &[INTERVAL.spec(), QUALITY.spec(), TITLE.spec(), DISCOVERY.spec()]],
+        );
         DECLARATION.about("Keeps a recent frame on an MQTT topic, as JPEG")
     };
 
@@ -140,7 +146,7 @@ impl Sink for MqttSnapshot {
         if let Some(frame) = frame.filter(|_| self.last.is_none_or(|last| now.saturating_sub(last) >= interval)) {
             self.jpeg.clear();
             self.codec.encode(frame, Some(cx.get(&QUALITY) as u8), &mut self.jpeg)?;
-            self.device.show_picture(&self.jpeg);
+            self.device.show_picture(cx.get(&TITLE), &self.jpeg);
             self.last = Some(now);
         }
         self.device.sees()

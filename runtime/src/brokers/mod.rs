@@ -1,18 +1,25 @@
 //! The functions for brokers.
 
+mod clips;
 mod home_assistant;
 mod sinks;
 mod sources;
+
+use std::{net::SocketAddr, sync::OnceLock};
 
 use lenslet_amqp::Amqp;
 use lenslet_core::Error;
 
 pub use self::{
+    clips::MqttClips,
     home_assistant::{HomeAssistant, MqttSnapshot},
     sinks::{BrokerJson, BrokerPublish},
     sources::{BrokerCollect, BrokerSubscribe, Collected},
 };
 use crate::firmware::remote;
+
+/// Where the console listens. If there is one, this is set before the first tuple.
+pub(crate) static CONSOLE: OnceLock<SocketAddr> = OnceLock::new();
 
 /// The running firmware, as commands reach it.
 pub struct Firmware;
@@ -24,6 +31,10 @@ impl lenslet_mqtt::Remote for Firmware {
 
     fn get(key: &str) -> Option<String> {
         remote::get(key)
+    }
+
+    fn console_url() -> Option<String> {
+        CONSOLE.get().copied().filter(|address| !address.ip().is_loopback()).map(lenslet_console::url)
     }
 }
 

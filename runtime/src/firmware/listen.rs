@@ -3,7 +3,7 @@
 use std::{
     env, fs,
     net::{Ipv4Addr, SocketAddr},
-    path::Path,
+    path::{self, Path},
     sync::{Arc, Mutex},
 };
 
@@ -11,7 +11,8 @@ use lenslet_console::{Access, Console, Subject};
 use lenslet_core::{Error, Insight, Plan, Watched};
 use lenslet_settings::Live;
 
-use super::flags::Flags;
+use super::{flags::Flags, layers};
+use crate::brokers;
 
 pub(super) enum Listen {
     Off,
@@ -60,7 +61,10 @@ impl Listen {
         let Some(console) = console else { return Ok(None) };
         let (address, program) = (console.address(), env::args_os().next().unwrap_or_default());
         let name = &Path::new(&program).file_name().unwrap_or_default().to_string_lossy();
-        console.serve(Subject { name, plan, insight, live, out: flags.out.as_ref().map(Into::into) })?;
+        let out = flags.out.as_ref().map(Into::into);
+        let settings_file = layers::files(flags).pop().map(|file| path::absolute(&file).unwrap_or(file));
+        console.serve(Subject { name, plan, insight, live, out, settings_file, outage: lenslet_connector::outage })?;
+        brokers::CONSOLE.get_or_init(|| address);
         match address.ip().is_unspecified() {
             true => log::info!(
                 "console at http://{}:{}/, and at this box's other addresses",

@@ -38,6 +38,31 @@ fn a_walker_makes_one_event_and_one_clip_every_time() {
 }
 
 #[test]
+fn the_console_plays_a_clip_as_mjpeg_at_its_pace() {
+    let site = Site::new();
+    write_yard(&site, 100, 60..70, false);
+    site.run(&MOTION, "--input yard.y4m --set clips.before=0.5 --set clips.after=0 --set clips.longest=1");
+    let (name, video) = files(&site.path("out/clips")).into_iter().find(|(name, _)| name.ends_with(".mkv")).unwrap();
+    let mut command = site.command(&MOTION, "--listen 127.0.0.1:0 --set motion.armed=false --set clips.keep_days=0");
+    command.env_remove("LENSLET_TOKEN");
+    let _running = Running::start(&site, command);
+    let address = || Some(log(&site).split_once("console at http://")?.1.split_once('/')?.0.to_string());
+    wait_until("it prints its address", || address().is_some());
+    let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into();
+    let get = |stem: &str| agent.get(format!("http://{}/clips/clips/{stem}.mjpeg", address().unwrap())).call().unwrap();
+
+    let began = std::time::Instant::now();
+    let played = get(name.trim_end_matches(".mkv")).body_mut().read_to_vec().unwrap();
+    let count = |bytes: &[u8], mark: &[u8]| bytes.windows(mark.len()).filter(|bytes| *bytes == mark).count();
+    let frames = count(&video, b"\xff\xd8\xff");
+    assert!(frames > 1 && count(&played, b"\r\n\r\n\xff\xd8\xff") == frames, "of {frames} frames");
+    assert_eq!(count(&played, b"\xff\xd9\r\n--frame\r\n"), frames);
+    // However slow the machine is, it cannot be early.
+    assert!(began.elapsed().as_millis() >= 100 * (frames as u128 - 1));
+    assert_eq!(get("20260504T073004Z-9").status(), 404);
+}
+
+#[test]
 fn any_stream_of_results_makes_clips() {
     let site = Site::new();
     write_yard(&site, 160, 60..80, false);

@@ -22,12 +22,14 @@ Cross-Origin-Resource-Policy: same-origin\r
 Content-Security-Policy: default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; frame-ancestors 'none'\r
 ";
 
+/// MJPEG. Until it ends, each step gives a picture, or in a few seconds none.
+pub(crate) type Pictures = Box<dyn Iterator<Item = Option<Arc<[u8]>>>>;
+
 pub(crate) enum Body {
     Bytes(Cow<'static, [u8]>),
     /// From where the file stands, so many bytes.
     File(File, u64),
-    /// MJPEG. It is called again and again, and gives a picture, or in a few seconds none.
-    Pictures(Box<dyn FnMut() -> Option<Arc<[u8]>>>),
+    Pictures(Pictures),
 }
 
 pub(crate) struct Response {
@@ -46,8 +48,8 @@ impl Response {
         Self::new(kind, Body::Bytes(bytes.into().into()))
     }
 
-    pub(crate) fn pictures(next: Box<dyn FnMut() -> Option<Arc<[u8]>>>) -> Self {
-        Self::new(&format!("multipart/x-mixed-replace; boundary={BOUNDARY}"), Body::Pictures(next))
+    pub(crate) fn pictures(pictures: Pictures) -> Self {
+        Self::new(&format!("multipart/x-mixed-replace; boundary={BOUNDARY}"), Body::Pictures(pictures))
     }
 
     pub(crate) fn json(value: &Value) -> Self {
@@ -90,7 +92,7 @@ impl Response {
             _ if head_only => {}
             Body::Bytes(bytes) => write(socket, &bytes)?,
             Body::File(file, bytes) => copy(file, bytes, socket)?,
-            Body::Pictures(next) => stream(next, socket)?,
+            Body::Pictures(pictures) => stream(pictures, socket)?,
         }
         Ok(keep_open)
     }
@@ -106,14 +108,14 @@ fn copy(mut file: File, mut left: u64, socket: &TcpStream) -> io::Result<()> {
     Ok(())
 }
 
-fn stream(mut next: Box<dyn FnMut() -> Option<Arc<[u8]>>>, socket: &TcpStream) -> io::Result<()> {
+fn stream(pictures: Pictures, socket: &TcpStream) -> io::Result<()> {
     rustix::net::sockopt::set_socket_send_buffer_size(socket, limits::VIEWER_BUFFER_BYTES)?;
     // Without pictures to write, only this shows that a viewer has lost its power.
     rustix::net::sockopt::set_socket_keepalive(socket, true)?;
     rustix::net::sockopt::set_tcp_keepidle(socket, limits::WRITE_TIME)?;
     write(socket, format!("--{BOUNDARY}\r\n").as_bytes())?;
-    loop {
-        match next() {
+    for picture in pictures {
+        match picture {
             Some(jpeg) => {
                 write(
                     socket,
@@ -127,6 +129,7 @@ fn stream(mut next: Box<dyn FnMut() -> Option<Arc<[u8]>>>, socket: &TcpStream) -
             None => {}
         }
     }
+    Ok(())
 }
 
 fn has_left(socket: &TcpStream) -> io::Result<bool> {

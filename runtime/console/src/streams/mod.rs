@@ -44,7 +44,7 @@ pub(crate) struct Stream {
 }
 
 /// One of the limited number of clients that read MJPEG.
-struct Viewer(Arc<AtomicUsize>);
+pub(crate) struct Viewer(Arc<AtomicUsize>);
 
 impl Drop for Viewer {
     fn drop(&mut self) {
@@ -88,15 +88,21 @@ impl Streams {
         Ok(stream.picture(&self.studios, Instant::now())?.map(|(_, jpeg)| jpeg))
     }
 
-    /// What gives one viewer a new picture each `period`, unless there are too many.
+    /// One more viewer, unless there are too many.
+    pub(crate) fn admit(&self) -> Option<Viewer> {
+        let (others, viewer) = (self.viewers.fetch_add(1, Relaxed), Viewer(self.viewers.clone()));
+        (others < limits::VIEWERS).then_some(viewer)
+    }
+
+    /// What gives `viewer` a new picture each `period`.
     pub(crate) fn watch(
         &self,
+        viewer: Viewer,
         stream: Arc<Stream>,
         period: Duration,
-    ) -> Option<impl FnMut() -> Option<Arc<[u8]>> + use<>> {
-        let (others, viewer) = (self.viewers.fetch_add(1, Relaxed), Viewer(self.viewers.clone()));
+    ) -> impl Iterator<Item = Option<Arc<[u8]>>> + use<> {
         let (studios, mut due, mut seen) = (self.studios.clone(), Instant::now(), Instant::now());
-        (others < limits::VIEWERS).then_some(move || {
+        std::iter::repeat_with(move || {
             let _ = &viewer;
             thread::sleep(due.saturating_duration_since(Instant::now()));
             let now = Instant::now();

@@ -145,7 +145,17 @@ pub(crate) fn run_with(graph: Graph, token: Option<&str>, settings: &[PathBuf]) 
     let live = Arc::new(Mutex::new(Live::new([config.clone(), config], control, Vec::new(), settings.into())));
     let console = Console::bind(([127, 0, 0, 1], 0).into(), Access::new(token, &[]).unwrap()).unwrap();
     let address = console.address();
-    console.serve(Subject { name: "test", plan: &plan, insight: insight.unwrap(), live, out: None }).unwrap();
+    console
+        .serve(Subject {
+            name: "test",
+            plan: &plan,
+            insight: insight.unwrap(),
+            live,
+            out: None,
+            settings_file: None,
+            outage: |_| None,
+        })
+        .unwrap();
     Running { address, stop: run.stop }
 }
 

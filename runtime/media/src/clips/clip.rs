@@ -5,6 +5,7 @@ use std::{
     io,
     os::unix::fs::{FileExt, MetadataExt},
     path::{Path, PathBuf},
+    sync::atomic::{AtomicUsize, Ordering},
     time::{Duration, Instant},
 };
 
@@ -21,6 +22,13 @@ pub(super) const UNFINISHED: &str = ".lenslet-unfinished";
 pub(super) const SYNC: Duration = Duration::from_secs(2);
 /// Of clips that start in one second.
 const MAX_NUMBER: usize = 100_000;
+
+static COMPLETED: AtomicUsize = AtomicUsize::new(0);
+
+/// How many clips this process has completed. While that stays the same, no folder need be searched for a newer one.
+pub fn completed() -> usize {
+    COMPLETED.load(Ordering::Acquire)
+}
 
 /// A clip that is being written.
 pub(super) struct Clip {
@@ -84,7 +92,9 @@ impl Clip {
         self.note["seconds"] = self.extent.seconds().into();
         self.note["bytes"] = self.extent.bytes.into();
         self.note["complete"] = true.into();
-        write_note(&self.path, &self.note)
+        write_note(&self.path, &self.note)?;
+        COMPLETED.fetch_add(1, Ordering::Release);
+        Ok(())
     }
 }
 

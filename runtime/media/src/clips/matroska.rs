@@ -3,7 +3,7 @@
 //! The segment has no stated size and no index, and each frame is a cluster of its own. Only the duration is filled in
 //! at the end, over padding.
 
-use std::{fs::File, io, os::unix::fs::FileExt};
+use std::{fs::File, io, os::unix::fs::FileExt, time::Duration};
 
 use lenslet_kernels::Size;
 
@@ -62,6 +62,8 @@ pub(super) struct Extent {
 }
 
 impl Extent {
+    const HEAD: Self = Self { bytes: HEAD_BYTES, frames: 0, last_ms: 0 };
+
     /// Makes `record` the bytes that add a frame, and gives the extent with them.
     pub(super) fn with(self, picture: Size, time_ms: u32, jpeg: &[u8], record: &mut Vec<u8>) -> Self {
         record.clear();
@@ -77,23 +79,28 @@ impl Extent {
 
     /// Reads a file that may end anywhere, or in zeros.
     pub(super) fn of(file: &File) -> io::Result<Self> {
-        let (length, mut whole) = (file.metadata()?.len(), Self { bytes: HEAD_BYTES, ..Self::default() });
-        let (mut start, mut end) = ([0; LEAD_BYTES], [0; 2]);
-        while whole.bytes + LEAD_BYTES as u64 <= length {
-            file.read_exact_at(&mut start, whole.bytes)?;
-            let word = |at: usize| u32::from_be_bytes([0, 1, 2, 3].map(|byte| start[at + byte]));
-            let (last_ms, jpeg_bytes) = (word(10), (word(15) as usize % (1 << 28)).saturating_sub(4));
-            let bytes = whole.bytes + (LEAD_BYTES + jpeg_bytes) as u64;
-            if bytes > length || start[..] != lead(last_ms, jpeg_bytes) {
-                break;
-            }
-            file.read_exact_at(&mut end, bytes - 2)?;
-            if end != [0xff, 0xd9] {
-                break;
-            }
-            whole = Self { bytes, frames: whole.frames + 1, last_ms };
+        let (length, mut whole) = (file.metadata()?.len(), Self::HEAD);
+        while let Some(longer) = whole.next(file, length)? {
+            whole = longer;
         }
         Ok(whole)
+    }
+
+    /// With one more frame of a `file` of this `length`, if that is whole.
+    fn next(self, file: &File, length: u64) -> io::Result<Option<Self>> {
+        let (mut start, mut end) = ([0; LEAD_BYTES], [0; 2]);
+        if self.bytes + LEAD_BYTES as u64 > length {
+            return Ok(None);
+        }
+        file.read_exact_at(&mut start, self.bytes)?;
+        let word = |at: usize| u32::from_be_bytes([0, 1, 2, 3].map(|byte| start[at + byte]));
+        let (last_ms, jpeg_bytes) = (word(10), (word(15) as usize % (1 << 28)).saturating_sub(4));
+        let bytes = self.bytes + (LEAD_BYTES + jpeg_bytes) as u64;
+        if bytes > length || start[..] != lead(last_ms, jpeg_bytes) {
+            return Ok(None);
+        }
+        file.read_exact_at(&mut end, bytes - 2)?;
+        Ok((end == [0xff, 0xd9]).then_some(Self { bytes, frames: self.frames + 1, last_ms }))
     }
 
     /// The last frame shows for as long as the others do on average.
@@ -107,6 +114,18 @@ impl Extent {
         file.write_all_at(&element(&[0x44, 0x89], &(1e3 * self.seconds()).to_be_bytes()), DURATION_AT)?;
         file.sync_data()
     }
+}
+
+/// The time and the JPEG of each whole frame of a clip's video, which may still be growing.
+pub fn frames(video: File) -> impl Iterator<Item = (Duration, Vec<u8>)> {
+    let mut read = Extent::HEAD;
+    std::iter::from_fn(move || {
+        let start = read.bytes + LEAD_BYTES as u64;
+        read = read.next(&video, video.metadata().ok()?.len()).ok()??;
+        let mut jpeg = vec![0; (read.bytes - start) as usize];
+        video.read_exact_at(&mut jpeg, start).ok()?;
+        Some((Duration::from_millis(read.last_ms.into()), jpeg))
+    })
 }
 
 #[cfg(test)]

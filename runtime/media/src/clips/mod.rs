@@ -20,7 +20,9 @@ mod tests;
 mod writer;
 
 pub use calendar::Calendar;
+pub use clip::completed;
 pub use listing::{file, list};
+pub use matroska::frames;
 pub use sink::Clips;
 
 /// The file that marks a folder of clips.

@@ -9,7 +9,7 @@ use crate::brokers::site::wait_until;
 
 impl Home {
     /// The discovery message of an entity.
-    fn discover(&self, entity: &str) -> Result<Value> {
+    pub(super) fn discover(&self, entity: &str) -> Result<Value> {
         Ok(serde_json::from_slice(&self.broker.retains(
             &self.site,
             &format!("homeassistant/{entity}/config"),

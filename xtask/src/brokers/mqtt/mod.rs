@@ -1,5 +1,6 @@
 //! The MQTT trial: firmware around a real Mosquitto, whose own clients read it.
 
+mod clips;
 mod home;
 
 use std::{collections::HashSet, fs, path::PathBuf};
@@ -41,6 +42,7 @@ impl Home {
         self.reports_what_it_drops()?;
         self.rides_out_a_restart()?;
         self.shows_traffic()?;
+        self.shows_an_outage_and_then_a_clip()?;
         self.shows_motion_and_obeys(quick)
     }
 

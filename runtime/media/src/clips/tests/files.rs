@@ -31,6 +31,9 @@ fn a_clip_that_is_cut_anywhere_plays_and_is_mended() {
         let frames = ends.iter().filter(|&&end| end <= cut).count();
         fs::write(&video, [&bytes[..cut], &vec![0; zeros]].concat()).unwrap();
         fs::write(&note, &unfinished).unwrap();
+        let played = crate::clips::frames(fs::File::open(&video).unwrap());
+        let played: Vec<_> = played.map(|(time, jpeg)| (time.as_millis(), jpeg[..2] == [0xff, 0xd8])).collect();
+        assert_eq!(played, [(0, true), (100, true), (200, true)][..frames], "cut at {cut}");
         match decoded(&video) {
             Some(times) => assert_eq!(times[..frames], [0, 100, 200][..frames], "cut at {cut}"),
             None => println!("skipped in part: ffprobe is not installed"),
