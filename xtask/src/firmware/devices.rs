@@ -1,6 +1,10 @@
 //! Whether a run needs camera support. A run on files does without, and so without libclang.
 
-use std::{ffi::OsString, fs, path::PathBuf};
+use std::{
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
 use lenslet_boards::v4l2::names_device;
@@ -20,6 +24,19 @@ pub(crate) fn reads_device(pipeline: &Pipeline, flags: &[OsString]) -> bool {
 
 fn mentions_device(text: &str) -> bool {
     text.split(['"', '\'', '=']).any(names_device)
+}
+
+/// Whether this machine surely has no camera, which can be told without camera support.
+pub(crate) fn lacks_cameras() -> bool {
+    cfg!(target_os = "linux") && !has_video_node(Path::new("/dev"))
+}
+
+fn has_video_node(folder: &Path) -> bool {
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .any(|node| node.file_name().to_string_lossy().starts_with("video"))
 }
 
 /// Builds a firmware of no operators, for its `--cameras`. The tool itself has no camera support.
@@ -43,5 +60,14 @@ mod tests {
                 .into_iter()
                 .any(mentions_device)
         );
+    }
+
+    #[test]
+    fn only_a_video_node_may_be_a_camera() {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, is_found) in [("vcs", false), ("video12", true)] {
+            fs::write(folder.path().join(name), "").unwrap();
+            assert_eq!(has_video_node(folder.path()), is_found);
+        }
     }
 }

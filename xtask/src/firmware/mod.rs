@@ -21,7 +21,7 @@ use lenslet_settings::Document;
 
 pub use self::output::install;
 pub(crate) use self::{
-    devices::{camera_lister, reads_device},
+    devices::{camera_lister, lacks_cameras, reads_device},
     inputs::Input,
     manifest::has_clients,
     output::{cannot_write, deliver, plain},
@@ -83,6 +83,11 @@ pub fn build_servant(name: &str, board: &Board) -> Result<PathBuf> {
     let package = Package::new(&home()?, "box", name, processor(board)?);
     package.write(&main, &manifest::of_servant(name), None).context("cannot write a package")?;
     compile(package, &Board { dynamic: false, ..board.clone() }, Options { cameras: false, must_be_static: true }, true)
+}
+
+/// The manifest of the package that a `program` inside the build folder was built from.
+pub(crate) fn manifest_of(program: &Path) -> Result<PathBuf> {
+    Ok(Package::named(&home()?, program.file_name().unwrap_or_default().to_string_lossy().into()).manifest())
 }
 
 /// What rustc is told of `board`. Boards that agree in it share their builds, whatever their names.

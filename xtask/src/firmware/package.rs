@@ -25,6 +25,10 @@ impl Package {
         (name, identity).hash(&mut hasher);
         let plain: String = name.chars().filter(char::is_ascii_alphanumeric).take(32).collect();
         let name = format!("{kind}-{}-{:08x}", plain.to_lowercase(), hasher.finish() as u32);
+        Self::named(home, name)
+    }
+
+    pub(super) fn named(home: &Path, name: String) -> Self {
         Self { folder: home.join("projects").join(&name), name }
     }
 

@@ -35,6 +35,7 @@ impl Contents {
         label: Label,
         firmware: &Path,
         carried: &Carried,
+        copyright: String,
     ) -> io::Result<Self> {
         let (name, package, inputs) = (label.name.clone(), label.package(), Input::all(&pipeline.blueprint(), node));
         let firmware = fs::read(firmware)?;
@@ -59,6 +60,7 @@ impl Contents {
                 first_settings(&inputs, &pipeline.nodes()),
             ),
             File::plain(&format!("/usr/share/doc/{package}/README"), readme(&name)),
+            File::plain(&format!("/usr/share/doc/{package}/copyright"), copyright),
         ];
         contents.files.extend(carried.files.iter().map(|(place, bytes)| File::plain(place, bytes.clone())));
         Ok(contents)
@@ -133,8 +135,11 @@ fn advice(name: &str, source: &str) -> String {
         "lenslet-{name} shows the demo scene until it is given a camera. On the box:
   sudo lenslet-{name} --cameras    lists them, each with a line to paste
   sudoedit {}/settings.toml    takes that line, under [{source}]
-  sudo systemctl restart lenslet-{name}",
-        unit::settings_folder(name)
+  sudo systemctl stop lenslet-{name}
+  sudo mv -T {data} {data}.demo    or the site inherits the records and the counting line of the demo
+  sudo systemctl start lenslet-{name}",
+        unit::settings_folder(name),
+        data = unit::data_folder(name)
     )
 }
 
@@ -172,5 +177,11 @@ mod tests {
     #[test]
     fn the_newest_glibc_is_found_by_number() {
         assert_eq!(super::newest_glibc(b"\0GLIBC_2.9\0GLIBC_2.34\0GLIBC_2.3.4\0GLIBC_PRIVATE\0"), 34);
+    }
+
+    #[test]
+    fn the_advice_sets_the_demos_data_aside_and_can_be_quoted() {
+        let advice = super::advice("road", "camera");
+        assert!(advice.contains("mv -T /var/lib/lenslet/road /var/lib/lenslet/road.demo") && !advice.contains('\''));
     }
 }

@@ -4,6 +4,7 @@ mod archive;
 mod arm;
 mod carried;
 mod contents;
+mod copyright;
 mod doctor;
 mod label;
 mod trial;
@@ -91,7 +92,9 @@ fn package(pipeline: &Pipeline, flags: &Flags) -> Result<Vec<[PathBuf; 2]>> {
         let origin = if carried.files.is_empty() { pipeline.config.clone() } else { pipeline.config.join(&label.name) };
         let built = firmware::build_source(&program, &origin, &carried.rust, board, options)?;
         label.date_by(&built, carried.changed_s)?;
-        let contents = Contents::new(pipeline, node, label, &built, &carried).context("cannot read what was built")?;
+        let copyright = copyright::of(&built, board)?;
+        let contents =
+            Contents::new(pipeline, node, label, &built, &carried, copyright).context("cannot read what was built")?;
 
         let stem = contents.label.file_stem();
         let deb = write(&flags.out, &format!("{stem}.deb"), &contents.deb()?)?;

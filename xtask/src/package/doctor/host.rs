@@ -34,6 +34,15 @@ pub(super) fn examine(board: &Board) -> Vec<Finding> {
     findings
 }
 
+pub(super) fn camera(has_node: bool) -> Finding {
+    match has_node {
+        true => Finding::fine("camera", "there is a video device; `lenslet cameras` describes it"),
+        false => {
+            Finding::warning("camera", "none is plugged in", "plug one in; a recording or a network camera needs none")
+        }
+    }
+}
+
 fn rust() -> Finding {
     let version = answer(Command::new("rustc").arg("--version")).filter(|_| is_on_path("cargo"));
     let numbers = |text: &str| text.split('.').take(2).map(|part| part.parse().unwrap_or(0)).collect::<Vec<u32>>();

@@ -15,6 +15,7 @@ use crate::{
         facts::Facts,
         ssh::{self, Ssh, Unreachable},
     },
+    firmware,
 };
 
 const PROBE: &str = include_str!("probe.sh");
@@ -70,7 +71,12 @@ impl Command {
         let board = chosen.clone().or_else(detected).unwrap_or_else(Board::this_machine);
 
         let title = if board.target.is_some() { format!(", building for {}", board.name) } else { String::new() };
-        let mut blocking = show(&format!("This machine{title}"), &host::examine(&board))?;
+        let mut findings = host::examine(&board);
+        // With a box or a board in view, the camera is elsewhere.
+        if self.host.is_none() && chosen.is_none() && cfg!(target_os = "linux") {
+            findings.push(host::camera(!firmware::lacks_cameras()));
+        }
+        let mut blocking = show(&format!("This machine{title}"), &findings)?;
         if let Some((host, facts)) = self.host.zip(facts) {
             blocking +=
                 show(&host, &facts.map_or_else(|silence| vec![silence], |facts| facts.examine(chosen.as_ref())))?;

@@ -90,3 +90,8 @@ fn the_probe_describes_this_machine() {
     }
     assert!(["board", "memory", "disk"].iter().all(|&subject| findings.iter().any(|one| one.subject == subject)));
 }
+
+#[test]
+fn no_camera_here_is_only_a_warning() {
+    assert_eq!([true, false].map(|has_node| super::host::camera(has_node).verdict), [Fine, Warning]);
+}

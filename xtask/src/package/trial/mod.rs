@@ -104,6 +104,11 @@ fn live(sandbox: &Sandbox, kind: &Kind, [old, new]: [&PathBuf; 2]) -> Result<()>
     let said = install(old)?;
     ensure!(said.contains("--cameras"), "it does not say how to pick a camera:\n{said}");
     sandbox.run(&format!("test -L {ENABLED}; test $(stat -c %U:%a /etc/lenslet/road.env) = root:600"))?;
+    let notices = sandbox.run("cat /usr/share/doc/lenslet-road/copyright")?;
+    for words in ["GNU C library", "Independent JPEG Group", "\n  jpeg-encoder ", "Permission is hereby granted"] {
+        ensure!(notices.contains(words), "its copyright file lacks `{words}`");
+    }
+    ensure!(!notices.contains("/.cargo/") && !notices.contains("registry+"), "its copyright file names a place");
     check_units(sandbox)?;
     runs_the_road(sandbox)?;
     instances_run_side_by_side(sandbox)?;
