@@ -6,7 +6,7 @@ use anyhow::Result;
 use lenslet::Error;
 
 use super::{SCHEMA, SOURCES};
-use crate::{compiler, firmware, sources};
+use crate::{compiler, deploy::ssh::quote, firmware, sources};
 
 /// The template's operator, so that a project has its whole schema before anything is built.
 #[path = "../../template/src/lib.rs"]
@@ -31,7 +31,16 @@ pub(crate) fn create(folder: &Path) -> Result<String> {
         sources::update(&folder.join(file), text).map_err(unwritable)?;
     }
     sources::unpack(&folder.join(SOURCES))?;
-    Ok(format!("Made {shown}. In it, `lenslet run` runs the demo, and src/lib.rs is your operator.\n"))
+    Ok(next_steps(&shown.to_string()))
+}
+
+fn next_steps(folder: &str) -> String {
+    let is_plain = folder.chars().all(|letter| letter.is_alphanumeric() || "/._-".contains(letter));
+    let word = if is_plain { folder.into() } else { quote(folder) };
+    format!(
+        "Made {folder}, where src/lib.rs is your operator. To run the demo, which takes minutes to build the first time:\n  \
+         cd {word}\n  lenslet run\n"
+    )
 }
 
 fn files(name: &str) -> io::Result<[(&'static str, String); 7]> {
@@ -65,5 +74,11 @@ mod tests {
     fn any_folder_gives_a_package_name() {
         let names = ["gate", "My Café", "3d", "lenslet", "道"].map(package);
         assert_eq!(names, ["gate-pipeline", "my-caf-pipeline", "my-3d-pipeline", "lenslet-pipeline", "pipeline"]);
+    }
+
+    #[test]
+    fn the_next_steps_can_be_pasted() {
+        assert!(next_steps("gate").ends_with("\n  cd gate\n  lenslet run\n"));
+        assert!(next_steps("my gate").contains("\n  cd 'my gate'\n"));
     }
 }
