@@ -264,10 +264,12 @@ impl Content {
 }
 
 impl Manifest {
-    /// Its name, and the beginning of its firmware's checksum.
+    /// Its name, and the beginnings of its firmware's checksum and of its id, which tells apart two sets of settings.
     pub fn title(&self) -> String {
         let checksum = self.files.get(FIRMWARE).and_then(|firmware| firmware.sha256.get(..8));
-        format!("{} {}", self.name, checksum.unwrap_or_default())
+        // An image's own slot has a word for an id.
+        let id = self.id.get(..4).filter(|_| self.id.bytes().all(|digit| digit.is_ascii_hexdigit()));
+        format!("{} {}{}", self.name, checksum.unwrap_or_default(), id.map_or(String::new(), |id| format!("-{id}")))
     }
 }
 
@@ -302,4 +304,22 @@ pub fn receive<T: DeserializeOwned>(reader: &mut impl BufRead) -> io::Result<T> 
     // Serde's own message would quote the line, which may hold settings.
     serde_json::from_slice(&line)
         .map_err(|_| io::Error::new(io::ErrorKind::InvalidData, "the message is not understood"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slots_of_one_firmware_have_different_titles() {
+        let title = |id: &str| {
+            let (name, files) = ("road".into(), BTreeMap::from([(FIRMWARE.into(), Content::of(b""))]));
+            Manifest { version: VERSION, id: id.into(), name, wiring: String::new(), waits_for_peers: false, files }
+                .title()
+        };
+        assert_eq!(
+            ["b68f04a7", "0c1d04a7", "factory"].map(title),
+            ["road e3b0c442-b68f", "road e3b0c442-0c1d", "road e3b0c442"]
+        );
+    }
 }

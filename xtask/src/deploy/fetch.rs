@@ -43,13 +43,34 @@ pub(super) fn collect(host: Host, out: &Path) -> Result<()> {
     bar.finish_and_clear();
     mirror.save()?;
     copied.map_err(|error| anyhow::anyhow!("{error:#}; the same command goes on from there"))?;
-    host.say(&format!("{} are new, in {files} of the files in {}", size(bytes), folder.display()));
+    host.say(&format!("{} in {}", news(files, bytes), folder.display()));
     unreadable.map_or(Ok(()), Err)
+}
+
+/// A day of counts is a few kilobytes, and must not read as nothing.
+fn news(files: usize, bytes: u64) -> String {
+    let amount = match bytes {
+        0 => return "nothing is new".into(),
+        1..1_000_000 => format!("{} kB", bytes.div_ceil(1000)),
+        _ => size(bytes),
+    };
+    format!("fetched {amount}, for {files} of the files")
 }
 
 impl Origin for Client {
     fn rest(&mut self, path: &str, have: Vec<Content>) -> Result<Option<(Rest, impl Read)>> {
         let rest: Option<Rest> = self.ask(Request::Read { path: path.into(), have })?;
         Ok(rest.map(|rest| (rest, self.download(rest.bytes))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::news;
+
+    #[test]
+    fn a_little_is_not_nothing() {
+        assert_eq!([news(0, 0), news(2, 40)], ["nothing is new", "fetched 1 kB, for 2 of the files"]);
+        assert_eq!(news(11, 2_500_000), "fetched 2.5 MB, for 11 of the files");
     }
 }

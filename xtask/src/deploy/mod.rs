@@ -15,6 +15,7 @@ mod mirror;
 mod nodes;
 mod rollout;
 mod settings;
+mod silence;
 pub(crate) mod ssh;
 pub(crate) mod sshd;
 mod status;
@@ -41,6 +42,8 @@ pub(crate) use self::{nodes::NODES, trial::trial};
 
 /// How many boxes are dialled at once.
 const AT_ONCE: usize = 8;
+/// What is read when no box is named.
+const FLEET: &str = "fleet.toml";
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
@@ -94,7 +97,7 @@ pub(crate) enum Command {
 #[derive(Debug, Args)]
 pub(crate) struct Boxes {
     /// A box, or a fleet's TOML file
-    #[arg(value_name = "USER@HOST|FLEET", default_value = "fleet.toml")]
+    #[arg(value_name = "USER@HOST|FLEET", default_value = FLEET)]
     place: String,
     #[command(flatten)]
     reach: Reach,
@@ -137,7 +140,7 @@ impl Boxes {
     /// Each box, with its connection or the reason that there is none.
     fn dial(&self) -> Result<Vec<(Place, Result<Host>)>> {
         let places = if self.is_fleet() {
-            let fleet = Fleet::read(Path::new(&self.place))?;
+            let fleet = read_fleet(Path::new(&self.place), "name a box, as in `lenslet status USER@HOST`")?;
             fleet.choose(&self.reach)?.into_iter().map(|index| fleet.boxes[index].place.clone()).collect()
         } else {
             vec![self.reach.place(&self.place)?]
@@ -180,6 +183,14 @@ impl Reach {
     }
 }
 
+/// Whoever has no default fleet file most likely forgot to name a box, which the `remedy` shows.
+fn read_fleet(path: &Path, remedy: &str) -> Result<Fleet, Error> {
+    if path == Path::new(FLEET) && !path.exists() {
+        return Err(Error::input(format!("there is no {FLEET} here; {remedy}")));
+    }
+    Fleet::read(path)
+}
+
 /// Fails if any box did, and says why each did.
 fn conclude(mut outcomes: Vec<(Place, Result<()>)>) -> Result<()> {
     if outcomes.len() == 1 {
@@ -191,4 +202,16 @@ fn conclude(mut outcomes: Vec<(Place, Result<()>)>) -> Result<()> {
         bail!("{} of {} boxes failed:{}", failures.len(), outcomes.len(), failures.concat());
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_missing_default_fleet_asks_for_a_box() {
+        let refusal = |name: &str| read_fleet(Path::new(name), "name a box").err().unwrap().to_string();
+        assert_eq!(refusal(FLEET), "there is no fleet.toml here; name a box");
+        assert!(refusal("flet.toml").contains("there is no such file"));
+    }
 }

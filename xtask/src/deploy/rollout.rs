@@ -12,9 +12,9 @@ use lenslet::Error;
 use lenslet_settings::Document;
 
 use super::{
-    Reach,
-    fleet::Fleet,
+    FLEET, Reach,
     host::{Host, Place},
+    read_fleet,
     settings::{Edits, shown},
     ssh::Unreachable,
     update::{self, Outcome},
@@ -31,7 +31,7 @@ use crate::{
 #[derive(Debug, clap::Args)]
 pub(crate) struct Flags {
     /// A config, if a box follows; or else a fleet's TOML file
-    #[arg(value_name = "CONFIG|FLEET", default_value = "fleet.toml")]
+    #[arg(value_name = "CONFIG|FLEET", default_value = FLEET)]
     file: PathBuf,
     /// The box, as ssh knows it
     #[arg(value_name = "USER@HOST")]
@@ -141,11 +141,14 @@ impl Flags {
 
     /// In a project this process is replaced, so it comes before any box is dialled.
     fn jobs(&self, builds: &mut Builds) -> Result<Vec<Job>> {
+        let remedy = "name a config and then a box, as in `lenslet deploy pipeline.toml USER@HOST`";
+        let is_swapped = self.host.as_ref().is_some_and(|host| host.ends_with(".toml"));
+        let is_host = self.file.to_string_lossy().contains('@') && self.file.extension() != Some("toml".as_ref());
+        if (is_swapped || is_host) && !self.file.exists() {
+            bail!(Error::input(remedy));
+        }
         let Some(host) = &self.host else {
-            if self.file.to_string_lossy().contains('@') && !self.file.exists() {
-                bail!(Error::input("name the config too, as in `lenslet deploy pipeline.toml USER@HOST`"));
-            }
-            let fleet = Fleet::read(&self.file)?;
+            let fleet = read_fleet(&self.file, remedy)?;
             let chosen = fleet.choose(&self.reach)?;
             fleet.boxes.iter().try_for_each(|member| project::hand_over(&fleet.config_of(member)))?;
             let jobs = fleet.jobs(builds)?.into_iter().enumerate();

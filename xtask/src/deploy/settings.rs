@@ -1,6 +1,9 @@
 //! Settings as a flat list of keys, so that they can be compared and merged however they were written.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use lenslet_core::{Blueprint, Setting};
 use lenslet_media::read::without_secrets;
@@ -51,6 +54,31 @@ impl Settings {
             settings.set(blueprint, operator, &key, &text);
         }
         Ok(settings)
+    }
+
+    /// Reads a box's file with no config to go by, so its keys and values stay as they were written.
+    pub(super) fn as_written(text: &str) -> Option<Self> {
+        let document = Document::new(Path::new(""), text);
+        let (table, mut settings) = (document.parse().ok()?, Self::default());
+        let mut tables = vec![(String::new(), &table)];
+        while let Some((prefix, table)) = tables.pop() {
+            for (name, value) in table {
+                let key = format!("{prefix}{}", name.get_ref());
+                match value.get_ref() {
+                    DeValue::Table(inner) => tables.push((key + ".", inner)),
+                    _ if prefix.is_empty() => {}
+                    _ => drop(settings.0.insert(key, document.text.get(value.span())?.into())),
+                }
+            }
+        }
+        Some(settings)
+    }
+
+    /// The keys that differ in `other`, if any do. Values are left out, since any may be a secret.
+    pub(super) fn differences(&self, other: &Self) -> Option<String> {
+        let keys = self.0.keys().chain(other.0.keys()).filter(|key| self.0.get(*key) != other.0.get(*key));
+        let keys: BTreeSet<_> = keys.map(|key| format!("`{key}`")).collect();
+        (!keys.is_empty()).then(|| Vec::from_iter(keys).join(", "))
     }
 
     pub(super) fn set(&mut self, blueprint: &Blueprint, operator: &str, key: &str, toml: &str) {
@@ -180,8 +208,6 @@ fn as_text(toml: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
     use super::*;
     use crate::{board::Board, compiler};
 
@@ -229,5 +255,13 @@ mod tests {
         let conflicts = wanted.merge(&deployed, &actual, Edits::Merge).conflicts;
         assert_eq!(conflicts[1], "`superpixels.slic.count` is 80 on the box, and 60 here");
         assert!(conflicts.len() == 2 && !conflicts[0].contains("s3cret"), "{conflicts:?}");
+    }
+
+    #[test]
+    fn differences_name_keys_and_no_values() {
+        let old = Settings::as_written("version = 1\n[a]\nsame = [1]\ngone = 1\nurl = 's3cret'").unwrap();
+        let new = Settings::as_written("a = { same = [1], url = 'other' }\nb.slic.count = 2").unwrap();
+        assert_eq!(old.differences(&new).unwrap(), "`a.gone`, `a.url`, `b.slic.count`");
+        assert_eq!(old.differences(&old), None);
     }
 }

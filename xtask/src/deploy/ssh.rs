@@ -36,6 +36,13 @@ pub(crate) struct Options {
 #[derive(Debug)]
 pub(crate) struct Unreachable(pub(crate) String);
 
+impl Unreachable {
+    fn new(host: &str, said: &str) -> Self {
+        let remedy = format!(" Check the user's name; `ssh-copy-id {}` gives the box your key", destination(host));
+        Self(format!("cannot reach {host}: {said}{}", if said.contains("Permission denied (") { &remedy } else { "" }))
+    }
+}
+
 impl std::fmt::Display for Unreachable {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str(&self.0)
@@ -69,7 +76,7 @@ impl Ssh {
         let is_connected = lines.any(|line| line.ends_with(CONNECTED.as_bytes()));
         let ssh = Self { host: host.into(), options: options.clone(), master, folder };
         let said = || last_words(&fs::read(&messages).unwrap_or_default());
-        ensure!(is_connected, Unreachable(format!("cannot reach {host}: {}", said())));
+        ensure!(is_connected, Unreachable::new(host, &said()));
         Ok(ssh)
     }
 
@@ -175,5 +182,11 @@ mod tests {
         let word = "it's \"$HOME\" \\ `here`\n*";
         let output = Command::new("sh").args(["-c", &format!("printf %s {}", quote(word))]).output().unwrap();
         assert_eq!(output.stdout, word.as_bytes());
+    }
+
+    #[test]
+    fn only_a_refused_login_is_told_to_copy_a_key() {
+        assert!(Unreachable::new("pi@box", "Permission denied (publickey).").0.contains("`ssh-copy-id pi@box`"));
+        assert_eq!(Unreachable::new("pi@box", "No route to host").0, "cannot reach pi@box: No route to host");
     }
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use lenslet_keeper::protocol::{Manifest, Request, Running, Settings, Status};
 use serde_json::{Map, json};
 
-use super::{Boxes, conclude, host::Host, ssh::Unreachable};
+use super::{Boxes, conclude, host::Host, silence, ssh::Unreachable};
 use crate::{
     cli,
     console::terminal::{columns, printable, size, uptime},
@@ -17,7 +17,7 @@ pub(super) fn show(boxes: &Boxes, as_json: bool) -> Result<()> {
     for (place, host) in boxes.dial()? {
         let answer = host.and_then(|host| ask(&host));
         let mut row = match &answer {
-            Ok((status, is_edited)) => row(status, *is_edited),
+            Ok((status, notes)) => row(status, notes),
             Err(error) => {
                 let state = if error.is::<Unreachable>() { "unreachable" } else { "unknown" };
                 ["", "-", state, "-", "-", "-", "-", ""].map(String::from)
@@ -56,14 +56,21 @@ pub(super) fn may_wait(status: &Status) -> bool {
     status.current.as_ref().is_some_and(|slot| slot.waits_for_peers)
 }
 
-/// With whether its settings have been edited since the last deploy.
-fn ask(host: &Host) -> Result<(Status, bool)> {
+/// With the notes that it does not hold itself.
+fn ask(host: &Host) -> Result<(Status, Vec<String>)> {
     let mut keeper = host.keeper()?;
     let settings: Option<Settings> = keeper.ask(Request::Settings)?;
-    Ok((keeper.status()?, settings.is_some_and(|settings| settings.actual != settings.deployed)))
+    let (status, is_edited) = (keeper.status()?, settings.is_some_and(|settings| settings.actual != settings.deployed));
+    drop(keeper);
+    let notes = [silence::explain(host, &status), is_edited.then(|| "settings were edited on the box".into())];
+    Ok((status, notes.into_iter().flatten().collect()))
 }
 
-fn row(status: &Status, is_edited: bool) -> [String; 8] {
+fn times(count: u32) -> String {
+    if count == 1 { "once".into() } else { format!("{count} times") }
+}
+
+fn row(status: &Status, more_notes: &[String]) -> [String; 8] {
     let running = status.running.as_ref().filter(|running| running.ready);
     let state = match running {
         _ if status.trial.is_some() => "on trial",
@@ -77,10 +84,9 @@ fn row(status: &Status, is_edited: bool) -> [String; 8] {
         Some(_) => "running",
     };
     let notes = [
-        status.last_failure.as_ref().map(|failure| format!("failed {} times: {failure}", status.failures)),
+        status.last_failure.as_ref().map(|failure| format!("failed {}: {failure}", times(status.failures))),
         status.rejection.as_ref().map(|rejection| format!("the last update was rolled back: {}", rejection.reason)),
         (!status.damaged.is_empty()).then(|| "a slot is damaged".into()),
-        is_edited.then(|| "settings were edited on the box".into()),
     ];
     let cell = |text: Option<String>| text.filter(|text| !text.is_empty()).unwrap_or_else(|| "-".into());
     [
@@ -91,7 +97,7 @@ fn row(status: &Status, is_edited: bool) -> [String; 8] {
         cell(running.map(rates)),
         cell(status.free_bytes.map(size)),
         cell(status.previous.as_ref().map(Manifest::title)),
-        notes.into_iter().flatten().collect::<Vec<_>>().join("; "),
+        notes.into_iter().flatten().chain(more_notes.iter().cloned()).collect::<Vec<_>>().join("; "),
     ]
 }
 
@@ -102,4 +108,16 @@ fn rates(running: &Running) -> String {
         .map(|(name, source)| format!("{name} {:.1}", source.per_second))
         .collect::<Vec<_>>()
         .join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_notes_count_failures_in_plain_words() {
+        let status = json!({ "version": 1, "pid": 1, "damaged": [], "failures": 1, "last_failure": "it ended" });
+        let notes = &row(&serde_json::from_value(status).unwrap(), &["no frames".into()])[7];
+        assert_eq!((&**notes, &*times(2)), ("failed once: it ended; no frames", "2 times"));
+    }
 }

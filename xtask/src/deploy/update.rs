@@ -4,9 +4,10 @@ use std::{collections::BTreeMap, hash::BuildHasher, path::Path, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use lenslet::Error;
+use lenslet_core::Blueprint;
 use lenslet_keeper::protocol::{
-    self, Content, DEPLOYED, FAILURES_BEFORE_RESTORING, FIRMWARE, Manifest, Rejection, Request, SETTINGS, Status,
-    Terms, Update, VERSION,
+    self, Content, DEPLOYED, ENVIRONMENT, FAILURES_BEFORE_RESTORING, FIRMWARE, Manifest, Rejection, Request, Running,
+    SETTINGS, Status, Terms, Update, VERSION,
 };
 use lenslet_settings::Document;
 
@@ -16,7 +17,7 @@ use super::{
     install, nodes,
     rollout::{Builds, Flags, Job},
     settings::{Edits, Settings, shown},
-    status,
+    silence, status,
     wish::Wish,
 };
 use crate::console::terminal::{printable, size};
@@ -24,6 +25,8 @@ use crate::console::terminal::{printable, size};
 /// Beyond its trial: for watching and stopping the old firmware, and for starting the new.
 const TRIAL_OVERHEAD: Duration = Duration::from_secs(180);
 const LONGEST_RETURN: Duration = Duration::from_secs(60);
+/// By then, a source that works has a rate.
+const FIRST_RATE_S: u64 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Outcome {
@@ -93,8 +96,12 @@ pub(super) fn update(
                 printable(failure)
             );
         }
-        host.say(&format!("{} is unchanged, and {}", old.title(), status::health(&before)));
+        drop(keeper);
+        report(&host, &format!("{} is unchanged", old.title()), &before);
         return Ok(Outcome::Unchanged);
+    }
+    if before.current.as_ref().is_some_and(|old| old.files.get(ENVIRONMENT) != manifest.files.get(ENVIRONMENT)) {
+        host.say("this changes the environment");
     }
 
     // Links that have changed are down until their other ends are updated too.
@@ -121,11 +128,27 @@ pub(super) fn update(
 }
 
 pub(super) fn roll_back(mut host: Host) -> Result<()> {
+    let settings = |host: &Host| {
+        let on_box: Option<protocol::Settings> = host.keeper().ok()?.ask(Request::Settings).ok()?;
+        Settings::as_written(&on_box?.actual)
+    };
+    let left = settings(&host);
     let manifest: Manifest = host.keeper()?.ask(Request::Rollback)?;
+    if let Some(keys) = left.zip(settings(&host)).and_then(|(left, now)| left.differences(&now)) {
+        host.say(&format!("this changes {keys}"));
+    }
     let status =
         await_start(&mut host, &manifest.id).context("the box has gone back, but its firmware has not started")?;
-    host.say(&format!("is back on {}, with its settings, and {}", manifest.title(), status::health(&status)));
+    report(&host, &format!("is back on {}, with its settings", manifest.title()), &status);
     Ok(())
+}
+
+/// Firmware with no frames stays installed, since its camera may be plugged in later. That must not read as success.
+fn report(host: &Host, news: &str, status: &Status) {
+    host.say(&format!("{news}, and {}", status::health(status)));
+    if let Some(silence) = silence::explain(host, status) {
+        host.say(&format!("warning: it is installed, but gets {silence}"));
+    }
 }
 
 fn agree(host: &Host, wish: &Wish, on_box: Option<&protocol::Settings>, edits: Edits) -> Result<Agreed, Error> {
@@ -172,14 +195,41 @@ fn agree(host: &Host, wish: &Wish, on_box: Option<&protocol::Settings>, edits: E
     let dropped =
         deployed.0.iter().filter(|(key, _)| !merged.settings.0.contains_key(*key) && !wanted.0.contains_key(*key));
     dropped.for_each(|(key, value)| host.say(&format!("`{key}` was {}, and is no longer set", shown(value))));
-    // The demo has frames, so no trial would notice. An image may have its camera named on its card.
-    if let Some(source) = wish.reading_demo(&configured).filter(|_| host.kind != Kind::Image) {
-        host.say(&format!("`{source}` reads the demo; for a camera, give --input camera: or set `{source}.input`"));
+    let before = actual.as_ref().filter(|_| on_box.is_some());
+    if let Some(keys) = before.and_then(|before| before.differences(&merged.settings)) {
+        host.say(&format!("this changes {keys}"));
     }
+    warn_of_inputs(host, wish, &configured, before);
     let text =
         |new: &Settings, old: Option<&Settings>, text: &str| if Some(new) == old { text.into() } else { new.to_file() };
     let texts = [text(&wanted, Some(&deployed), old_texts[0]), text(&merged.settings, actual.as_ref(), old_texts[1])];
     Ok(Agreed { texts, wiring: nodes::wiring(wish, &configured), settings: merged.settings })
+}
+
+/// These have frames, so no trial would notice them.
+fn warn_of_inputs(host: &Host, wish: &Wish, configured: &Blueprint, before: Option<&Settings>) {
+    if let Some(source) = wish.reading_recording(configured) {
+        host.say(&format!(
+            "warning: `{source}` reads a recording, which the box will play and count again whenever it ends; for a \
+             camera, give --input camera:"
+        ));
+    }
+    // An image may have its camera named on its card.
+    if host.kind == Kind::Image {
+        return;
+    }
+    if let Some(source) = wish.reading_demo(configured) {
+        host.say(&format!(
+            "`{source}` reads the demo, and the box will keep what it learns and records from that; for a camera, \
+             give --input camera: or set `{source}.input`"
+        ));
+    }
+    if let Some(source) = before.and_then(|before| wish.leaving_demo(configured, before)) {
+        host.say(&format!(
+            "warning: `{source}` leaves the demo, whose records, and any counting line, stay on the box; to start \
+             afresh after this deploy, stop the keeper, rename `state` and `out` in its root folder, and start it"
+        ));
+    }
 }
 
 fn await_verdict(host: &mut Host, new: &Manifest, flags: &Flags) -> Result<Outcome> {
@@ -192,7 +242,7 @@ fn await_verdict(host: &mut Host, new: &Manifest, flags: &Flags) -> Result<Outco
     let status =
         decided.map_err(|error| unknown(error.to_string()))?.ok_or_else(|| unknown("the trial goes on".into()))?;
     if is_new(&status.current) {
-        host.say(&format!("{} is live, and {}", new.title(), status::health(&status)));
+        report(host, &format!("{} is live", new.title()), &status);
         return Ok(Outcome::Updated);
     }
     let Some(Rejection { reason, log, .. }) = status.rejection.filter(|rejection| rejection.id == new.id) else {
@@ -219,10 +269,33 @@ fn await_start(host: &mut Host, id: &str) -> Result<Status> {
             .as_ref()
             .is_some_and(|run| run.slot == id && (run.ready || status::may_wait(status)) && run.up_s >= 3)
     };
-    let status = host.poll(LONGEST_RETURN, |keeper| {
-        Ok(Some(keeper.status()?).filter(|status| has_begun(status) || status.failures > FAILURES_BEFORE_RESTORING))
-    })?;
+    let is_known = |status: &Status| {
+        (has_begun(status) && status.running.as_ref().is_some_and(has_rates))
+            || status.failures > FAILURES_BEFORE_RESTORING
+    };
+    let status = host.poll(LONGEST_RETURN, |keeper| Ok(Some(keeper.status()?).filter(is_known)))?;
     let status = status.context("it is not ready; `lenslet logs` may say why")?;
     ensure!(has_begun(&status), "it {}; `lenslet logs` says why", status::health(&status));
     Ok(status)
+}
+
+/// Whether a rate of 0 would mean that there are no frames, and not that they have yet to be counted.
+fn has_rates(run: &Running) -> bool {
+    run.up_s >= FIRST_RATE_S || run.sources.values().all(|source| source.per_second > 0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use lenslet_keeper::protocol::Source;
+
+    use super::*;
+
+    #[test]
+    fn a_first_rate_is_waited_for_but_not_for_ever() {
+        let is_known = |(up_s, per_second)| {
+            let sources = [("camera".into(), Source { frames: 0, per_second })].into();
+            has_rates(&Running { slot: String::new(), pid: 1, ready: true, up_s, console: None, sources })
+        };
+        assert_eq!([(3, 0.0), (3, 30.0), (FIRST_RATE_S, 0.0)].map(is_known), [false, true, true]);
+    }
 }

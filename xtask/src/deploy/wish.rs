@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use anyhow::Result;
 use lenslet::Error;
+use lenslet_boards::v4l2::names_device;
 use lenslet_core::{Binding, Blueprint, Domain, Setting};
 use lenslet_keeper::protocol::{ENVIRONMENT, FILES};
 
@@ -172,6 +173,18 @@ impl Wish {
         self.demos(blueprint).next()
     }
 
+    /// One that reads a file, which a box plays again whenever it ends.
+    pub(super) fn reading_recording(&self, blueprint: &Blueprint) -> Option<String> {
+        let is_file = |input: &Input| is_path(&input.what) && !names_device(&input.what);
+        Input::all(blueprint, self.node.as_deref()).into_iter().find(is_file).map(|input| input.source)
+    }
+
+    /// One that shows the demo with the settings `before`, and no longer does in `blueprint`.
+    pub(super) fn leaving_demo(&self, blueprint: &Blueprint, before: &Settings) -> Option<String> {
+        let before = self.configured(before).ok()?;
+        self.demos(&before).find(|source| self.demos(blueprint).all(|other| other != *source))
+    }
+
     /// One that had a real input in the settings `before`, and that nobody has asked to show the demo.
     pub(super) fn falling_to_demo(&self, blueprint: &Blueprint, before: &Settings) -> Option<String> {
         self.demos(blueprint).find(|name| {
@@ -236,5 +249,22 @@ mod tests {
         assert!(wish.apply_input("/dev/video0").unwrap_err().to_string().contains("--input left=WHAT"));
         wish.apply_input("right=/dev/video2").unwrap();
         assert_eq!(wish.settings.to_file(), "version = 1\n\n[right]\ninput = \"/dev/video2\"\n");
+    }
+
+    #[test]
+    fn a_recording_is_noticed_and_so_is_the_end_of_the_demo() {
+        let mut wish = Wish::new(&plan_own("configs/road.toml", Board::this_machine()).unwrap(), None).unwrap();
+        for (input, is_recording, is_real) in [
+            ("demo:", false, false),
+            ("camera:", false, true),
+            ("/dev/video0", false, true),
+            ("/srv/a.y4m", true, true),
+        ] {
+            wish.apply_input(input).unwrap();
+            let configured = wish.configured(&wish.settings).unwrap();
+            assert_eq!(wish.reading_recording(&configured).is_some(), is_recording, "{input}");
+            assert_eq!(wish.leaving_demo(&configured, &Settings::default()).is_some(), is_real, "{input}");
+            assert_eq!(wish.leaving_demo(&configured, &wish.settings), None);
+        }
     }
 }

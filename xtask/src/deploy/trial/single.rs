@@ -32,6 +32,7 @@ pub(super) fn good_updates(rig: &Rig) -> Result<()> {
     let at = format!("box --root {root}");
     let settings = || anyhow::Ok(fs::read_to_string(rig.settings(root)?)?);
     rig.expect(&format!("status {at}"), 1, &["it has no keeper"])?;
+    rig.expect("deploy box first.toml", 2, &["name a config and then a box"])?;
     rig.expect(
         &format!("deploy first.config box {flags} --set camera.rotate=90"),
         0,
@@ -39,13 +40,17 @@ pub(super) fn good_updates(rig: &Rig) -> Result<()> {
     )?;
     rig.expect(&format!("rollback {at}"), 1, &["no earlier firmware"])?;
     rig.expect(&format!("deploy first.config box {flags}"), 0, &["is unchanged"])?;
-    rig.expect(&format!("deploy second.config box {flags} --set camera.flip=vertical"), 0, &["second ", "is live"])?;
+    rig.expect(
+        &format!("deploy second.config box {flags} --set camera.flip=vertical"),
+        0,
+        &["second ", "this changes `camera.flip`", "is live"],
+    )?;
     ensure!(settings()?.contains("rotate") && settings()?.contains("flip"), "the settings did not add up");
     rig.expect(&format!("status {at}"), 0, &["second ", "running", "camera ", "first "])?;
 
     let mut follower = rig.start(&format!("logs {at} --follow"))?;
     follower.await_line("has passed its trial")?;
-    rig.expect(&format!("rollback {at}"), 0, &["is back on first "])?;
+    rig.expect(&format!("rollback {at}"), 0, &["this changes `camera.flip`", "is back on first "])?;
     follower.await_line("going back to first ")?;
     rig.expect(&format!("rollback {at}"), 1, &["gone back already"])?;
     ensure!(settings()?.contains("rotate") && !settings()?.contains("flip"), "the settings did not go back");
@@ -108,7 +113,7 @@ pub(super) fn no_camera(rig: &Rig) -> Result<()> {
     rig.expect(
         &format!("deploy second.config inner {flags} --renew-keeper"),
         0,
-        &["renewing", "is live", "has 0.0 frames"],
+        &["renewing", "is live", "has 0.0 frames", "warning: it is installed, but gets no frames", "no such camera"],
     )?;
     ensure!(fs::read_link(format!("/proc/{keeper}/exe"))?.ends_with("renewed/lenslet-keeper"), "the old keeper runs");
 
@@ -120,7 +125,7 @@ pub(super) fn no_camera(rig: &Rig) -> Result<()> {
     let said =
         rig.expect(&format!("deploy second.config inner {refused}"), 1, &["LENSLET_TOKEN", "the box is as it was"])?;
     ensure!(!said.contains("s3cret"), "a secret was shown");
-    Ok(())
+    rig.expect(&format!("status inner --root {root}"), 0, &["no frames from `camera`", "no such camera"]).map(drop)
 }
 
 pub(super) fn accidents(rig: &Rig) -> Result<()> {
