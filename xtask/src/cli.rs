@@ -4,7 +4,7 @@ use std::{
     ffi::OsString,
     io::{self, IsTerminal, Write},
     path::{Path, PathBuf},
-    process::{Command, ExitCode},
+    process::ExitCode,
 };
 
 use anyhow::{Context, Result};
@@ -19,7 +19,7 @@ use crate::{
     compiler::{self, Format, Pipeline, Profile, Rejection},
     console, deploy, faces,
     firmware::{self, Options},
-    fuzz, image, label, link, outages, package, process, project, run, soak, sources, speedup, tune, vm,
+    fuzz, image, label, link, outages, package, project, run, soak, sources, speedup, tune, vm,
 };
 
 const CONFIG: &str = "pipeline.toml";
@@ -276,13 +276,14 @@ impl Verb {
                         pipeline.board.name
                     ))?;
                 }
+                eprint!("{}", firmware::carry::built_in(&pipeline));
                 Ok(())
             }
             Self::Run { profile, config, flags } => run(config, profile, flags),
             Self::Tune { config, flags } => {
                 print(&tune::tune(&Target { config, board: None, profile: None }.compile()?, &flags)?)
             }
-            Self::Cameras => process::run(Command::new(firmware::camera_lister()?).arg("--cameras")),
+            Self::Cameras => firmware::list_cameras(),
             Self::Trial { trial, quick, only } => match trial {
                 Trial::Cameras => vm::Trial::Cameras.run(quick),
                 Trial::Loopback => vm::Trial::Loopback.run(quick),

@@ -1,16 +1,12 @@
 //! Whether a run needs camera support. A run on files does without, and so without libclang.
 
-use std::{
-    ffi::OsString,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{ffi::OsString, fs, path::Path, process::Command};
 
 use anyhow::Result;
 use lenslet_boards::v4l2::names_device;
 
 use super::{Options, build_source};
-use crate::{board::Board, compiler::Pipeline};
+use crate::{board::Board, cli::print, compiler::Pipeline, process};
 
 /// Whether the config, the `flags` of a run or a settings file that they name mentions a camera.
 pub(crate) fn reads_device(pipeline: &Pipeline, flags: &[OsString]) -> bool {
@@ -40,10 +36,15 @@ fn has_video_node(folder: &Path) -> bool {
 }
 
 /// Builds a firmware of no operators, for its `--cameras`. The tool itself has no camera support.
-pub(crate) fn camera_lister() -> Result<PathBuf> {
+pub(crate) fn list_cameras() -> Result<()> {
+    if lacks_cameras() {
+        return print("No camera was found. Is one plugged in? A container also needs `--device /dev/video0`.\n");
+    }
+    eprintln!("Building camera support; only the first time is slow");
     let main = "fn main() -> std::process::ExitCode {\n    lenslet::run(lenslet::Graph::new())\n}\n";
     let options = Options { cameras: true, must_be_static: false };
-    build_source("cameras", crate::checkout(), main, &Board::this_machine(), options)
+    let lister = build_source("cameras", crate::checkout(), main, &Board::this_machine(), options)?;
+    process::run(Command::new(lister).arg("--cameras"))
 }
 
 #[cfg(test)]

@@ -21,7 +21,7 @@ use lenslet_settings::Document;
 
 pub use self::output::install;
 pub(crate) use self::{
-    devices::{camera_lister, lacks_cameras, reads_device},
+    devices::{lacks_cameras, list_cameras, reads_device},
     inputs::Input,
     manifest::has_clients,
     output::{cannot_write, deliver, plain},

@@ -2,7 +2,8 @@
 
 use std::{fs, io, path::Path};
 
-pub(super) const ROOTS: [&str; 7] = ["Cargo.toml", "Cargo.lock", "boards", "configs", "kernels", "runtime", "xtask"];
+pub(super) const ROOTS: [&str; 9] =
+    ["Cargo.toml", "Cargo.lock", "LICENSE-APACHE", "LICENSE-MIT", "boards", "configs", "kernels", "runtime", "xtask"];
 
 /// Those that are in `root`, relative to it and in order.
 pub(super) fn names(root: &Path) -> io::Result<Vec<String>> {

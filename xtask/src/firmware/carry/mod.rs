@@ -16,7 +16,7 @@ use lenslet_core::{Binding, Blueprint, Domain, Setting};
 use lenslet_media::read::is_address;
 
 pub(crate) use self::read::{Contents, read};
-use crate::{deploy::NODES, needs_ffmpeg::has_scheme};
+use crate::{compiler::Pipeline, deploy::NODES, needs_ffmpeg::has_scheme};
 
 /// A path whose key has one of these words in it names a secret.
 const SECRETS: [&str; 6] = ["key", "password", "secret", "token", "credentials", "url"];
@@ -68,6 +68,17 @@ impl Named {
             place
         })
     }
+}
+
+/// What to say of bare programs, which carry nothing: a line for each path of this machine that is built into them.
+pub(crate) fn built_in(pipeline: &Pipeline) -> String {
+    let (blueprint, nodes) = (pipeline.with_nodes(), pipeline.nodes());
+    let homes = nodes.iter().copied().map(Some).chain([None]);
+    let named = homes.flat_map(|node| Named::all(&pipeline.config, &blueprint, node)).filter(|named| named.is_carried);
+    let paths: BTreeMap<_, _> = named.map(|named| (named.key, named.path)).collect();
+    let line =
+        |(key, path)| format!("{path} is built in; on another machine, copy it there and give --set {key}=PATH\n");
+    paths.into_iter().map(line).collect()
 }
 
 /// Where under `folder` a box keeps the `source` that `key` names.

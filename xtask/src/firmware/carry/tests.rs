@@ -93,3 +93,13 @@ fn what_cannot_go_is_refused_and_adds_nothing() {
     let mut full: Contents = (0..5000).map(|number| (number.to_string(), Vec::new())).collect();
     assert!(read(&path("circle/a"), "place", &mut full).unwrap_err().contains("over 5000 files"));
 }
+
+#[test]
+fn a_bare_program_names_the_paths_of_this_machine_and_no_others() {
+    let text = "version = 1\n[operators]\na = { use = 'camera', input = '/var/clip.y4m' }\n\
+                b = { use = 'publish', from = 'a', key_file = 'site.key' }";
+    let document = lenslet_settings::Document::new(std::path::Path::new("/opt/site/a.toml"), text);
+    let pipeline = crate::compiler::compile(&document, crate::board::Board::this_machine()).unwrap();
+    let note = "/opt/site/site.key is built in; on another machine, copy it there and give --set b.key_file=PATH\n";
+    assert_eq!(super::built_in(&pipeline), note);
+}
