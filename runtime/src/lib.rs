@@ -94,6 +94,8 @@ mod camera;
 mod export;
 mod faces;
 mod firmware;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod link;
 mod motion;
 mod nodes;

@@ -29,4 +29,6 @@ mod tune;
 mod vm;
 
 pub use cli::command;
+#[cfg(any(test, fuzzing))]
+pub use fuzz::parsers::PARSERS;
 pub use sources::checkout;

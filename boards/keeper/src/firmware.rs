@@ -192,7 +192,7 @@ fn read_card(store: &Store<Real>) -> Variables {
     store.factory.as_ref().map(|_| read_environment(Path::new(BOOT_ENVIRONMENT))).unwrap_or_default()
 }
 
-fn read_environment(file: &Path) -> Variables {
+pub(crate) fn read_environment(file: &Path) -> Variables {
     let text = fs::read_to_string(file).unwrap_or_default();
     let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
     let pairs =

@@ -34,6 +34,8 @@ mod cli;
 mod daemon;
 mod disk;
 mod firmware;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod judge;
 mod keeper;
 mod log;

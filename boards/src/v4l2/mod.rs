@@ -8,6 +8,8 @@ mod controls;
 #[cfg_attr(not(all(feature = "v4l2", target_os = "linux")), allow(dead_code))]
 mod device;
 mod formats;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 #[cfg(all(feature = "v4l2", target_os = "linux"))]
 mod linux;
 mod listing;

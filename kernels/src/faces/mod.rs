@@ -20,6 +20,7 @@ use crate::{Plane, Simd, Size, scratch::Scratch, simd::vectorised};
 
 /// How a picture is searched.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Search {
     /// The ratio of each size that is tried to the one before. Less than 1.01 counts as that.
     pub scale: f64,

@@ -7,6 +7,8 @@ mod access;
 mod committing;
 mod connector;
 pub mod declare;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod inbox;
 mod ledger;
 mod message;

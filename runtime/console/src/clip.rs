@@ -49,7 +49,7 @@ pub(crate) fn serve(out: &Path, id: &str, request: &Request) -> Option<Response>
 }
 
 /// The first byte that a `Range` header asks for, and the one after the last. Lists of ranges are not served.
-fn range(header: &str, length: u64) -> Option<[u64; 2]> {
+pub(crate) fn range(header: &str, length: u64) -> Option<[u64; 2]> {
     match header.strip_prefix("bytes=")?.split_once('-')? {
         ("", count) => Some([length.saturating_sub(count.parse().ok()?), length]),
         (first, "") => Some([first.parse().ok()?, length]),

@@ -6,6 +6,8 @@
 mod access;
 mod clip;
 mod figures;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod graph;
 mod http;
 mod json;

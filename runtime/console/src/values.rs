@@ -110,7 +110,7 @@ fn to_json(setting: &Setting) -> Value {
 }
 
 /// Of an address only the scheme and the host are shown, as a secret can be in any other part.
-fn without_secrets(name: &str, text: &str) -> String {
+pub(crate) fn without_secrets(name: &str, text: &str) -> String {
     let is_secret = ["password", "secret", "token", "key", "args", "headers"].iter().any(|word| name.ends_with(word));
     let is_scheme = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'+');
     let Some((scheme, rest)) = text.split_once("://").filter(|(scheme, _)| !is_secret && is_scheme(scheme)) else {
@@ -141,7 +141,7 @@ pub(crate) fn change(live: &mut Live, body: &[u8]) -> Result<(), Error> {
     live.change(&changes.keys().zip(&texts).map(|(key, text)| (&**key, &**text)).collect::<Vec<_>>())
 }
 
-fn to_toml(value: &Value) -> String {
+pub(crate) fn to_toml(value: &Value) -> String {
     match value {
         Value::Object(fields) => {
             let fields = fields.iter().map(|(key, value)| format!("{} = {}", Value::from(&**key), to_toml(value)));

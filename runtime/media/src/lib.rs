@@ -1,6 +1,8 @@
 //! Reading and writing video, pictures and records. Internal to Lenslet: nothing here is promised to last.
 
 mod ffmpeg;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod picture;
 mod xml;
 

@@ -4,6 +4,8 @@
 
 pub mod atomic;
 mod document;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod listing;
 mod live;
 mod mistake;

@@ -104,7 +104,7 @@ impl Flags {
     }
 }
 
-fn cpu_list(text: &str) -> Result<CpuList, &'static str> {
+pub(super) fn cpu_list(text: &str) -> Result<CpuList, &'static str> {
     let mut cpus = Vec::new();
     for part in text.split(',') {
         let (first, last) = part.split_once('-').unwrap_or((part, part));

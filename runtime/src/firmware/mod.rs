@@ -2,6 +2,8 @@
 
 mod deployment;
 mod flags;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod heartbeat;
 mod layers;
 mod listen;

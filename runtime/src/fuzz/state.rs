@@ -62,12 +62,10 @@ fn header(frame: u64) -> Header {
 fn tune(state: &Folder) {
     let (mut values, run) = (Values::defaults(&Tune::ABOUT), run(state));
     [("settle", 0), ("samples", 1)].into_iter().for_each(|(name, setting)| values.set(name, setting).unwrap());
-    let knob = |name: &str, most, is_choice| Knob {
-        name: name.into(),
-        range: [0.0, most],
-        is_choice,
-        is_whole: is_choice,
-        ..Knob::default()
+    let knob = |name: &str, most, is_choice| {
+        let mut knob = Knob::new(name, [0.0, most], 0.0);
+        (knob.is_choice, knob.is_whole) = (is_choice, is_choice);
+        knob
     };
     let mut knobs = [knob("a.share", 1.0, false), knob("a.function", 2.0, true)];
     let mut setup = Setup::new("own", &values, &run);

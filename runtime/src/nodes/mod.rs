@@ -5,6 +5,8 @@ mod bulletin;
 mod envelope;
 mod export;
 mod figures;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod import;
 mod lives;
 mod post;

@@ -10,7 +10,7 @@ impl Routes {
         Self::new(crossings.iter().map(|crossing| [crossing.from.clone(), crossing.to.clone()]).collect())
     }
 
-    fn new(mut links: Vec<[String; 2]>) -> Self {
+    pub(super) fn new(mut links: Vec<[String; 2]>) -> Self {
         links.iter_mut().for_each(|link| link.sort());
         links.sort();
         links.dedup();

@@ -8,7 +8,7 @@ use super::*;
 const FILE: &str = "tuner.tuning.json";
 
 fn knob(name: &str, range: [f32; 2]) -> Knob {
-    Knob { name: name.into(), range, start: range[0], value: range[0], ..Knob::default() }
+    Knob::new(name, range, range[0])
 }
 
 /// A tuple a second, which scores best with `a.x` at 0.7 and costs `a.x` times 10 ms. Returns the last `a.x`.
@@ -91,7 +91,8 @@ fn findings_outlive_a_further_choice_but_not_a_further_function() {
     for (name, files) in [("b.mode", 1), ("b.function", 2)] {
         let state = tempfile::tempdir().unwrap();
         for last in [1.0, 2.0] {
-            let choice = Knob { is_whole: true, is_choice: true, ..knob(name, [0.0, last]) };
+            let mut choice = knob(name, [0.0, last]);
+            (choice.is_whole, choice.is_choice) = (true, true);
             run(state.path(), &[knob("a.x", [0.1, 1.0]), choice], 20, 0);
         }
         assert_eq!(fs::read_dir(&state).unwrap().count(), files, "{name}");

@@ -3,6 +3,8 @@
 #[cfg(feature = "client")]
 mod client;
 mod courier;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod target;
 
 use std::{marker::PhantomData, time::Duration};

@@ -8,6 +8,8 @@ pub(crate) mod facts;
 mod fetch;
 mod files;
 mod fleet;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod host;
 mod install;
 mod logs;

@@ -1,6 +1,8 @@
 //! `cargo xtask trial fuzz`: libFuzzer on each parser. docs/fuzzing.md describes it.
 
 mod outcome;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod parsers;
 
 use std::{
     fs::{self, File},

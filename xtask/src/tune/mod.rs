@@ -1,6 +1,8 @@
 //! `lenslet tune`: runs one firmware on recordings with many values, and keeps the best in a settings file.
 
 mod file;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod judge;
 mod labels;
 mod rig;

@@ -103,7 +103,7 @@ fn section<'a>(elf: &'a [u8], name: &[u8]) -> Option<&'a [u8]> {
     let number = |at: usize, bytes: usize| {
         Some(elf.get(at..)?.get(..bytes)?.iter().rfold(0, |number, &byte| number << 8 | usize::from(byte)))
     };
-    let (table, count) = (number(0x28, 8)?, number(0x3c, 2)?);
+    let (table, count) = (number(0x28, 8).filter(|&table| table < elf.len())?, number(0x3c, 2)?);
     let content =
         |index: usize| elf.get(number(table + 64 * index + 24, 8)?..)?.get(..number(table + 64 * index + 32, 8)?);
     let names = content(number(0x3e, 2)?)?;

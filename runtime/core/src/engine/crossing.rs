@@ -7,7 +7,7 @@ use core::{
 };
 
 use super::{Arrival, Export, Import, Waybill, lane::Surroundings, ledger::Ledger, meter::Meter};
-use crate::{Error, tuple::Mark};
+use crate::{Error, Knob, tuple::Mark};
 
 /// By source: its ledger, and whether that is a copy of one on another box.
 pub(super) type Ledgers = Vec<Option<(Arc<Ledger>, bool)>>;
@@ -51,6 +51,8 @@ pub(super) struct Importer {
     pub(super) end: Box<dyn Import>,
     pub(super) ledgers: Ledgers,
     pub(super) waybill: Waybill,
+    /// All of the graph's.
+    pub(super) knobs: Vec<Knob>,
     /// Of the last tuple.
     pub(super) mark: Mark,
     pub(super) generation: Arc<AtomicU32>,
@@ -94,6 +96,8 @@ impl Importer {
                 if self.waybill.knobs.len() != ledger.knobs() {
                     return Err(unlike());
                 } else if *is_copy {
+                    // They come from outside, and some are used as indices.
+                    self.waybill.knobs.iter_mut().zip(&self.knobs).for_each(|(value, knob)| *value = knob.fit(*value));
                     ledger.copy(commands, &self.waybill.knobs);
                 }
                 commands
@@ -115,5 +119,41 @@ impl Importer {
             elsewhere: elsewhere.into(),
         };
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec;
+
+    use super::*;
+
+    struct Silent;
+
+    impl Import for Silent {
+        fn receive(&mut self, _: &mut Waybill, _: &mut dyn Any) -> Result<Arrival, Error> {
+            Ok(Arrival::End)
+        }
+
+        fn close(&mut self) {}
+    }
+
+    #[test]
+    fn commands_from_another_box_are_held_to_their_ranges() {
+        let (ledger, choice) =
+            (Arc::new(Ledger::new(3)), Knob { range: [0.0, 2.0], is_whole: true, ..Knob::default() });
+        let mut importer = Importer {
+            end: Box::new(Silent),
+            ledgers: vec![Some((ledger.clone(), true))],
+            waybill: Waybill { commands: 1, knobs: vec![1e9, 1.0, f32::NAN], ..Waybill::default() },
+            knobs: vec![choice; 3],
+            mark: Mark::default(),
+            generation: Arc::default(),
+            epoch_ns: None,
+        };
+        importer.take_waybill().unwrap();
+        let mut row = [0.0; 3];
+        ledger.read(1, &mut row);
+        assert!(row[..2] == [2.0, 1.0] && row[2].is_nan(), "{row:?}");
     }
 }

@@ -99,6 +99,7 @@ impl<'a> Staff<'a> {
                         end,
                         ledgers: self.all_ledgers(),
                         waybill: Waybill::default(),
+                        knobs: self.plan.steered.iter().map(|steered| steered.knob.clone()).collect(),
                         mark: Mark::default(),
                         generation: self.control.generation.clone(),
                         epoch_ns: live.then_some(self.epoch_ns),

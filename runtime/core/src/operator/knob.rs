@@ -7,6 +7,7 @@ pub const MAX_KNOBS: usize = 16;
 
 /// A live value, or a choice of function, that a graph lets one operator command.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Knob {
     /// As `OPERATOR.KEY`.
     pub name: String,

@@ -9,6 +9,8 @@
 mod ageing;
 pub(crate) mod calendar;
 mod clip;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod listing;
 mod matroska;
 mod recorder;

@@ -34,7 +34,7 @@ pub(crate) const GALLERY: Parser = ("models/gallery", read_gallery, || {
 fn detect(file: &[u8]) -> bool {
     let Ok(cascade) = cascade::parse(file) else { return false };
     let pixels = Vec::from_iter((0..SIZE.area()).map(|at| if at % SIZE.width < 7 { 0 } else { 255 }));
-    let search = Search { scale: 2.0, neighbours: 0, min_width: 0, max_width: SIZE.width };
+    let search = Search::new(2.0, 0);
     search.detect(simd(), &cascade, Plane::new(&pixels, SIZE), &mut vec![0; Search::scratch_bytes(SIZE)], &mut |_| ());
     true
 }

@@ -1,6 +1,8 @@
 //! The files of faces: cascades, galleries, and the pictures that those are made from.
 
 mod cascade;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod gallery;
 #[cfg(test)]
 mod tests;

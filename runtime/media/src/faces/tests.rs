@@ -23,7 +23,7 @@ fn passes(cascade: &Cascade, dark: impl Fn(usize, usize) -> bool) -> usize {
     let pixels = Vec::from_iter(
         (0..96).map(|at| if at % 12 < 6 || dark(at % 12, at / 12) { 50 * u8::from(at % 12 < 6) } else { 250 }),
     );
-    let (size, search) = (Size::new(12, 8), Search { scale: 2.0, neighbours: 0, min_width: 0, max_width: 99 });
+    let (size, search) = (Size::new(12, 8), Search::new(2.0, 0));
     let (mut count, scratch) = (0, &mut vec![0; Search::scratch_bytes(size)]);
     search.detect(Simd::detect(), cascade, Plane::new(&pixels, size), scratch, &mut |_| count += 1);
     count

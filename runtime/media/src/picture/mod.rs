@@ -2,6 +2,8 @@
 
 mod encode;
 mod exact;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod jpeg;
 mod originals;
 mod png;

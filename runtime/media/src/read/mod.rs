@@ -5,6 +5,8 @@ mod bands;
 mod bytes;
 mod decoding;
 mod folder;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod mjpeg;
 mod network;
 mod recording;

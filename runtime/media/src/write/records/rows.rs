@@ -1,7 +1,10 @@
 //! The three kinds of record. A change that could mislead an old reader needs a new version.
 
 use lenslet_operators::traffic::counting::{Direction, Event, LengthClass, Name};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{DeserializeOwned, Error},
+};
 
 use super::clock::Moment;
 
@@ -29,6 +32,7 @@ pub(super) struct CrossingRow {
     pub(super) speed_kmh: Option<f64>,
     pub(super) length_class: Option<LengthClass>,
     /// How much of the interval had been observed by then. With it, a power cut costs no counts and no extra writes.
+    #[serde(deserialize_with = "seconds")]
     pub(super) observed_s: f64,
 }
 
@@ -52,12 +56,17 @@ pub(super) struct CountRow {
     pub(super) direction: Option<Direction>,
     pub(super) lane: Option<Name>,
     /// `None` if nothing was observed, so that an outage never reads as an empty road.
+    #[serde(default, deserialize_with = "count")]
     pub(super) vehicles: Option<u64>,
     pub(super) observed: f64,
+    #[serde(deserialize_with = "seconds")]
     pub(super) observed_s: f64,
     pub(super) mean_speed_kmh: Option<f64>,
+    #[serde(default, deserialize_with = "count")]
     pub(super) short: Option<u64>,
+    #[serde(default, deserialize_with = "count")]
     pub(super) medium: Option<u64>,
+    #[serde(default, deserialize_with = "count")]
     pub(super) long: Option<u64>,
     pub(super) camera_moved: bool,
 }
@@ -103,6 +112,16 @@ impl Row for EventRow {
     fn time(&self) -> Moment {
         self.time
     }
+}
+
+/// A run adds to what it reads. So a row with more time than an interval has is damaged.
+fn seconds<'de, D: Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
+    Some(f64::deserialize(from)?).filter(|seconds| (0.0..=86_400.0).contains(seconds)).ok_or(Error::custom("damaged"))
+}
+
+/// And so is one with billions of vehicles.
+fn count<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
+    Ok(Option::<u32>::deserialize(from)?.map(u64::from))
 }
 
 pub(super) fn rounded(number: f64, decimals: i32) -> f64 {

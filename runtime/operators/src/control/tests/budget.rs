@@ -18,7 +18,8 @@ impl Loop<Budget<u64>> {
 
 /// A count from 160 down to 20 in halves, then a second function.
 fn pipeline() -> Loop<Budget<u64>> {
-    let function = Knob { is_choice: true, ..whole_knob(0.0, [0.0, 1.0]) };
+    let mut function = whole_knob(0.0, [0.0, 1.0]);
+    function.is_choice = true;
     Loop::new(&[("limit", 20.0.into())], &[whole_knob(160.0, [20.0, 160.0]), function], 3).unwrap()
 }
 

@@ -14,11 +14,13 @@ use crate::testing::values;
 const RATE: usize = 30;
 
 fn knob(start: f32, range: [f32; 2]) -> Knob {
-    Knob { name: "plant.knob".into(), range, is_whole: false, is_choice: false, start, value: start }
+    Knob::new("plant.knob", range, start)
 }
 
 fn whole_knob(start: f32, range: [f32; 2]) -> Knob {
-    Knob { is_whole: true, ..knob(start, range) }
+    let mut knob = knob(start, range);
+    knob.is_whole = true;
+    knob
 }
 
 /// A controller and its knobs.
