@@ -1,5 +1,7 @@
 //! The plan compiler and the commands of the `lenslet` tool. Internal to Lenslet.
 
+#![forbid(unsafe_code)]
+
 mod bench;
 pub mod board;
 mod brokers;

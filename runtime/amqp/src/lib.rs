@@ -1,5 +1,6 @@
 //! Internal to Lenslet: AMQP 0-9-1, as RabbitMQ speaks it.
 
+#![forbid(unsafe_code)]
 #![cfg_attr(not(feature = "client"), allow(dead_code, unused_variables))]
 
 #[cfg(feature = "client")]

@@ -3,6 +3,8 @@
 //! A [`Connector`] moves bytes. Around it, a [`Sender`] labels, spools and resends, and a [`Receiver`] orders and
 //! acknowledges. Each has one thread that does all of its waiting for the network.
 
+#![forbid(unsafe_code)]
+
 mod access;
 mod committing;
 mod connector;

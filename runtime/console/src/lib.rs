@@ -3,6 +3,8 @@
 //! Each client has a thread of low priority, and none shares a lock with a lane. While nobody looks, one thread reads
 //! a few counters each second, and nothing else runs.
 
+#![forbid(unsafe_code)]
+
 mod access;
 mod clip;
 mod figures;

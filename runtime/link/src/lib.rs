@@ -21,6 +21,8 @@
 //! # Ok::<(), lenslet_core::Error>(())
 //! ```
 
+#![forbid(unsafe_code)]
+
 mod counters;
 mod endpoint;
 #[cfg(any(test, fuzzing))]

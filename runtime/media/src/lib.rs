@@ -1,5 +1,7 @@
 //! Reading and writing video, pictures and records. Internal to Lenslet: nothing here is promised to last.
 
+#![forbid(unsafe_code)]
+
 mod ffmpeg;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;

@@ -1,5 +1,6 @@
 //! Internal to Lenslet: MQTT 3.1.1, and Home Assistant's discovery.
 
+#![forbid(unsafe_code)]
 #![cfg_attr(not(feature = "client"), allow(dead_code, unused_variables))]
 
 #[cfg(feature = "client")]

@@ -2,6 +2,8 @@
 //!
 //! Internal to Lenslet: the plan compiler and the firmware share it, so that a value means the same in both.
 
+#![forbid(unsafe_code)]
+
 pub mod atomic;
 mod document;
 #[cfg(any(test, fuzzing))]

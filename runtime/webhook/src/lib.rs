@@ -1,5 +1,7 @@
 //! Calling a web address with each result. Internal to Lenslet: use what the `lenslet` crate re-exports.
 
+#![forbid(unsafe_code)]
+
 #[cfg(feature = "client")]
 mod client;
 mod courier;

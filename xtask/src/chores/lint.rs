@@ -17,7 +17,7 @@ pub(crate) fn lint() -> Result<()> {
     bench::lint_python()?;
     SHELLCHECK.ensure()?;
     let mut git = Command::new("git");
-    git.current_dir(crate::checkout()).args(["ls-files", "*.sh", ".ci/run"]);
+    git.current_dir(crate::checkout()).args(["ls-files", "*.sh", ".ci/run", "tests/fuzz/instrument"]);
     let scripts = process::answer(&mut git).context("cannot list the scripts; run this in a git clone")?;
     process::run(Command::new("shellcheck").current_dir(crate::checkout()).args(scripts.lines()))
 }

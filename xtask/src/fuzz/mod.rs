@@ -5,6 +5,7 @@ mod outcome;
 pub(crate) mod parsers;
 
 use std::{
+    env,
     fs::{self, File},
     path::{Path, PathBuf},
     process::{Command, Stdio},
@@ -24,7 +25,7 @@ use crate::{
 
 const CPP: Tool = Tool { purpose: "to build libFuzzer", packages: &["g++"], is_present: || is_on_path("c++") };
 /// Of processor time, for each target. Its parsers share them.
-const SECONDS: f64 = 600.0;
+const MINUTES: u32 = 10;
 const QUICK_SECONDS: f64 = 20.0;
 /// The fuzzer itself limits each input's processor time. The timeout here is for one that waits, and uses none.
 const FLAGS: &str = "-rss_limit_mb=512 -malloc_limit_mb=512 -timeout=3600 -report_slow_units=3600 -max_len=8192 \
@@ -32,10 +33,12 @@ const FLAGS: &str = "-rss_limit_mb=512 -malloc_limit_mb=512 -timeout=3600 -repor
 
 /// Fuzzes the targets or single parsers that are named, or else all.
 pub(crate) fn trial(quick: bool, only: &[String]) -> Result<()> {
+    let minutes = env::var("LENSLET_FUZZ_MINUTES").map_or(Ok(MINUTES), |minutes| minutes.parse());
+    let seconds = 60.0 * f64::from(minutes.context("LENSLET_FUZZ_MINUTES is no length; give whole minutes")?);
     let home = checkout().join("target/fuzz");
     let fuzzer = build(&home)?;
     let listed = answer(Command::new(&fuzzer).env_remove("LENSLET_FUZZ")).context("the fuzzer does not start")?;
-    let shares = shares(listed.lines().collect(), only, if quick { QUICK_SECONDS } else { SECONDS })?;
+    let shares = shares(listed.lines().collect(), only, if quick { QUICK_SECONDS } else { seconds })?;
 
     println!("{}", outcome::HEADING);
     let waiting = Mutex::new(shares.into_iter());
