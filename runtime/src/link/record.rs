@@ -65,7 +65,7 @@ impl<T: Wire> Sink for Record<T> {
         self.bytes.clear();
         self.codec.encode(input, self.quality, &mut self.bytes)?;
         let Some(recorder) = &mut self.recorder else { return Ok(()) };
-        recorder.at(time, |recorder| recorder.path().exists())?.write(header, Some(&self.bytes))
+        recorder.at(time, Recorder::is_in_place)?.write(header, Some(&self.bytes))
     }
 
     fn close(&mut self) -> Result<(), Error> {

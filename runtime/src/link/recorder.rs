@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, ErrorKind},
-    os::unix::fs::FileExt,
+    os::unix::fs::{FileExt, MetadataExt},
     path::{Path, PathBuf},
     sync::mpsc::{self, SyncSender},
     thread,
@@ -63,6 +63,10 @@ impl Recorder {
         let folder = first.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let begin = || {
             fs::create_dir_all(folder)?;
+            // A live run tries again and again, which must not wear out a full card.
+            if room(&File::open(folder)?) == 0 {
+                return Err(ErrorKind::StorageFull.into());
+            }
             let (writer, (last, bytes)) =
                 (RecordingWriter::new(Vec::new(), name, description)?, earlier(folder, first)?);
             let path = numbered(first, last + 1);
@@ -73,7 +77,7 @@ impl Recorder {
             let mut recorder =
                 Self { path, file, writer, length: 0, allowance: quota_bytes.saturating_sub(bytes), grown };
             let start = std::mem::take(recorder.writer.get_mut());
-            // A live run tries again and again, and must not leave an empty file each time.
+            // Nor may it leave an empty file each time.
             let begun = append(&recorder.file, &mut recorder.length, &start);
             begun.inspect_err(|_| drop(fs::remove_file(&recorder.path))).map(|()| recorder)
         };
@@ -87,6 +91,12 @@ impl Recorder {
     /// Where it is.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Whether its name still leads to it, and not to a namesake on a disk that has been mounted since.
+    pub(super) fn is_in_place(&self) -> bool {
+        let identity = |status: io::Result<fs::Metadata>| status.ok().map(|status| (status.dev(), status.ino()));
+        identity(fs::metadata(&self.path)).is_some_and(|named| identity(self.file.metadata()) == Some(named))
     }
 
     /// Adds a tuple. One that there is no room for is an error, and replays as a gap.
@@ -141,4 +151,17 @@ fn keep_synced(file: File, path: PathBuf, interval: Duration) -> io::Result<Sync
         }
     };
     thread::Builder::new().name("sync".into()).spawn(work).map(|_| grown)
+}
+
+#[test]
+fn a_file_that_has_taken_a_recordings_name_is_not_that_recording() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, payload) = (folder.path().join("a.rec"), lenslet_core::PayloadType::of::<u64>());
+    let description = super::describe(payload, lenslet_core::Shape::default(), false, false);
+    let recorder = Recorder::create(&path, "a", description, 1000, Duration::from_secs(1)).unwrap();
+    assert!(recorder.is_in_place());
+    fs::rename(&path, folder.path().join("b.rec")).unwrap();
+    assert!(!recorder.is_in_place());
+    fs::write(&path, "another").unwrap();
+    assert!(!recorder.is_in_place());
 }
