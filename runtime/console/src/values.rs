@@ -144,10 +144,12 @@ pub(crate) fn change(live: &mut Live, body: &[u8]) -> Result<(), Error> {
 pub(crate) fn to_toml(value: &Value) -> String {
     match value {
         Value::Object(fields) => {
-            let fields = fields.iter().map(|(key, value)| format!("{} = {}", Value::from(&**key), to_toml(value)));
+            let fields =
+                fields.iter().map(|(key, value)| format!("{} = {}", to_toml(&Value::from(&**key)), to_toml(value)));
             format!("{{ {} }}", fields.collect::<Vec<_>>().join(", "))
         }
-        other => other.to_string(),
+        // The one character that JSON leaves bare and TOML does not.
+        other => other.to_string().replace('\u{7f}', "\\u007f"),
     }
 }
 

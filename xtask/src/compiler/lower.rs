@@ -196,7 +196,7 @@ fn choose(overloads: &[&Entry], types: &[Option<PayloadType>], routes: &[Route])
     let overloads = if same_ports.is_empty() { overloads } else { &same_ports };
     match (overloads.iter().find(|entry| entry.reads(types)), overloads, types) {
         (Some(&entry), ..) => Ok(entry.clone()),
-        (None, [first, _, ..], [Some(given)]) => {
+        (None, [first, _, ..], [Some(given)]) if overloads.iter().all(|entry| !entry.function.inputs.is_empty()) => {
             let mut readable: Vec<_> = overloads.iter().map(|entry| entry.function.inputs[0].name).collect();
             readable.sort_unstable();
             let cause = format!("`{}` cannot read {}", first.name(), given.name);
