@@ -69,6 +69,7 @@ fn run_with(graph: Graph, deployment: &mut dyn Deployment, flags: &Flags) -> Res
         return Ok(());
     }
 
+    Heap::keep_to_one();
     let stats = flags.stats.as_deref().map(StatsFile::create).transpose()?;
     let (signals, platform) = (Signals::catch(&run.stop)?, Arc::new(Host) as Arc<dyn Platform>);
     let Started { lanes, control, progress, insight, .. } = deployment.start(&plan, &run, cpus.count(), &platform)?;
