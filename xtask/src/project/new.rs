@@ -43,7 +43,7 @@ fn next_steps(folder: &str) -> String {
     )
 }
 
-fn files(name: &str) -> io::Result<[(&'static str, String); 7]> {
+fn files(name: &str) -> io::Result<[(&'static str, String); 8]> {
     let read = |name: &str| sources::read(name).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     let template = |name: &str| read(&format!("xtask/template/{name}"));
     let road = read("configs/road.toml")?;
@@ -51,6 +51,7 @@ fn files(name: &str) -> io::Result<[(&'static str, String); 7]> {
     Ok([
         ("pipeline.toml", template("head.toml")? + &graph + &template("tail.toml")?),
         ("src/lib.rs", template("src/lib.rs")?),
+        ("src/tests.rs", template("src/tests.rs")?),
         ("Cargo.toml", template("manifest.toml")?.replace("{package}", &package(name))),
         // The versions that Lenslet was tested with. Cargo drops those that the project does not need.
         ("Cargo.lock", read("Cargo.lock")?),
