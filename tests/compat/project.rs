@@ -25,7 +25,7 @@ pub(crate) fn freeze(last: &Release, release: &Release) {
     assert_eq!(lenslet(&site, "new project").0, Some(0));
     let library = String::from_utf8(site.read("project/src/lib.rs")).unwrap();
     release.write("project/src/lib.rs", library.replacen("lenslet::export!(", ADDED, 1));
-    release.write("project/pipeline.toml", site.read("project/pipeline.toml"));
+    ["project/pipeline.toml", "project/src/tests.rs"].iter().for_each(|name| release.write(name, site.read(name)));
     release.write(MANIFEST, site.read("project/Cargo.toml"));
     ["project/src/kinds.rs", "project/kinds.toml"].iter().for_each(|name| release.write(name, last.read(name)));
 }
