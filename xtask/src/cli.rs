@@ -336,3 +336,11 @@ fn run(mut config: PathBuf, profile: Option<PathBuf>, mut flags: Vec<OsString>) 
     run::explain_missing(&config, config == Path::new(CONFIG))?;
     run::run(&Target { config, board: None, profile }.compile()?, flags)
 }
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    for shell in [Shell::Bash, Shell::Zsh, Shell::Fish] {
+        let script = completions(shell);
+        assert!(["deploy", "rollback", "no-cameras"].iter().all(|word| script.contains(word)), "{shell}");
+    }
+}

@@ -4,24 +4,27 @@ use std::{
     fs::{self, File},
     net::{TcpListener, TcpStream},
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
-    thread,
-    time::{Duration, Instant},
+    process::{Command, Stdio},
+    time::Duration,
 };
 
 use anyhow::{Context, Result, ensure};
 use lenslet_settings::Document;
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{board::Board, checkout, compiler, firmware, process::is_on_path, tools::Tool};
+use crate::{
+    board::Board,
+    checkout, compiler, firmware,
+    process::{Guard, Patience, is_on_path},
+    tools::Tool,
+};
 
 const OPENSSL: Tool =
     Tool { purpose: "to make test certificates", packages: &["openssl"], is_present: || is_on_path("openssl") };
 
-/// It only turns a hang into a failure.
-const DEADLINE: Duration = Duration::from_secs(240);
+const PATIENCE: Patience = Patience { limit: Duration::from_secs(240), pause: Duration::from_millis(20) };
 pub(crate) const USER: &str = "lenslet";
 pub(crate) const PASSWORD: &str = "only-for-this-trial";
 pub(super) const WRONG_PASSWORD: &str = "not-that-secret";
@@ -83,7 +86,7 @@ impl Site {
         let file = File::create(&log)?;
         let child =
             command.stdout(file.try_clone()?).stderr(file).spawn().with_context(|| format!("cannot start {name}"))?;
-        Ok(Running { child, log })
+        Ok(Running { child: Guard(child), log })
     }
 
     /// Starts firmware, with its results in the folder `name`, and a pipe for `--input -`.
@@ -136,7 +139,7 @@ pub(crate) fn parse_lines(bytes: &[u8]) -> Vec<Value> {
 
 /// A process, which is killed when this is dropped.
 pub(crate) struct Running {
-    pub(crate) child: Child,
+    pub(crate) child: Guard,
     log: PathBuf,
 }
 
@@ -150,11 +153,11 @@ impl Running {
     }
 
     pub(crate) fn signal(&self, signal: Signal) -> Result<()> {
-        Ok(kill_process(Pid::from_child(&self.child), signal)?)
+        self.child.signal(signal)
     }
 
     pub(crate) fn has_ended(&mut self) -> bool {
-        !matches!(self.child.try_wait(), Ok(None))
+        self.child.has_ended()
     }
 
     pub(crate) fn wait(&mut self) -> Result<Option<i32>> {
@@ -182,12 +185,6 @@ impl Running {
     }
 }
 
-impl Drop for Running {
-    fn drop(&mut self) {
-        drop(self.child.kill().and_then(|()| self.child.wait()));
-    }
-}
-
 /// Ports on loopback. They are below those that the system hands out, so they stay free while a broker restarts.
 pub(super) fn free_ports<const N: usize>() -> Result<[u16; N]> {
     let first = 20_000 + (std::process::id() % 1000) as u16 * 10;
@@ -196,10 +193,5 @@ pub(super) fn free_ports<const N: usize>() -> Result<[u16; N]> {
 }
 
 pub(crate) fn wait_until(what: &str, mut condition: impl FnMut() -> bool) -> Result<()> {
-    let began = Instant::now();
-    while !condition() {
-        ensure!(began.elapsed() < DEADLINE, "waited in vain until {what}");
-        thread::sleep(Duration::from_millis(20));
-    }
-    Ok(())
+    PATIENCE.wait_until(what, || Ok(condition()))
 }
