@@ -84,7 +84,7 @@ impl Shelf {
             self.stuck.0.clear();
             self.known_at = None;
         }
-        self.mark = None;
+        self.unlock();
         let mark = match File::open(self.folder.join(MARK)) {
             Err(_) if creates => fs::create_dir_all(&self.folder).and_then(|()| File::create(self.folder.join(MARK))),
             other => other,
@@ -107,7 +107,12 @@ impl Shelf {
     pub(super) fn leave(&mut self, is_in_order: bool) {
         self.open = None;
         self.known_at = self.changed_at().filter(|_| is_in_order && self.mark.is_some());
-        self.mark = None;
+        self.unlock();
+    }
+
+    /// Closing is not enough: a program that is being started, such as ffmpeg, has a copy of the descriptor.
+    fn unlock(&mut self) {
+        drop(self.mark.take().map(|mark| mark.unlock()));
     }
 
     /// Names a new clip. With no clock, each run would start in 1970 again, so those that `follow` go after the last.
@@ -242,4 +247,14 @@ impl Shelf {
             self.oldest.remove(0);
         }
     }
+}
+
+#[test]
+fn a_copy_of_the_descriptor_does_not_keep_the_folder_locked() {
+    let (folder, now) = (tempfile::tempdir().unwrap(), Now { date: Timestamp::now(), uptime: Duration::ZERO });
+    let mut shelf = Shelf::new(folder.path().into(), Limits { age: None, quota_bytes: 1, keep_free_bytes: 0 }, now);
+    shelf.enter(now, true).unwrap();
+    let _inherited = shelf.mark.as_ref().unwrap().try_clone().unwrap();
+    shelf.leave(true);
+    assert!(shelf.enter(now, true).is_ok());
 }
