@@ -40,6 +40,13 @@ fn open(path: &Path, empties: bool) -> io::Result<File> {
     })
 }
 
+/// A file's device and inode.
+pub(super) type Identity = (u64, u64);
+
+pub(super) fn identity(path: &Path) -> Option<Identity> {
+    fs::metadata(path).ok().map(|found| (found.dev(), found.ino()))
+}
+
 /// Why `path` cannot be written, and the remedy.
 pub fn unwritable(path: &Path, error: &io::Error) -> Error {
     use io::ErrorKind::*;

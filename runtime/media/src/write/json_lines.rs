@@ -10,17 +10,12 @@ use serde::Serialize;
 
 use super::{
     Reopening,
-    disk::{destination, is_live},
+    disk::destination,
+    earlier::{EARLIER, kept_bytes},
     rolling::Rolling,
 };
 
 const FILE: Value<String> = Value::text("file", "", "Its name in the output folder; OPERATOR.jsonl if empty");
-const EARLIER: Value<String> = Value::choice(
-    "earlier",
-    &["auto", "keep", "replace"],
-    "What becomes of earlier runs' lines; `auto` keeps them behind a live source, if the run has --state",
-)
-.binding(Binding::Start);
 const QUOTA_MB: Value<f32> =
     Value::number("quota_mb", 1000.0, [0.01, 1e7], "Lines that are kept take at most this; the oldest are deleted")
         .unit("MB")
@@ -66,11 +61,8 @@ impl<T: Payload + Serialize> Sink for JsonLines<T> {
 
 fn open(setup: &Setup<'_>) -> Result<Option<Reopening<Rolling>>, Error> {
     let Some(path) = destination(setup, &FILE, ".jsonl") else { return Ok(None) };
-    let keeps = match setup.values.get(&EARLIER) {
-        "auto" => is_live(setup) && setup.run.state.is_some(),
-        chosen => chosen == "keep",
-    };
-    let (quota_bytes, mut empties) = (keeps.then(|| (f64::from(setup.values.get(&QUOTA_MB)) * 1e6) as u64), !keeps);
+    let quota_bytes = kept_bytes(setup, &QUOTA_MB);
+    let mut empties = quota_bytes.is_none();
     // A disk that comes back may have this run's own lines.
     let open = move || Rolling::open(path.clone(), quota_bytes, empties).inspect(|_| empties = false);
     Reopening::open(setup, open).map(Some)

@@ -1,6 +1,8 @@
 //! Sinks that write to standard output, or files into the run's output folder. Without one those discard.
 
+mod album;
 pub(crate) mod disk;
+mod earlier;
 mod jpeg;
 mod json_lines;
 mod news;

@@ -8,12 +8,14 @@ use std::{
     time::Duration,
 };
 
-use lenslet_core::{About, Context, Error, Needs, Setup, Shape, Sink, Value, Values};
+use lenslet_core::{About, Binding, Context, Error, Needs, Setup, Shape, Sink, Value, Values};
 use lenslet_operators::payload::bound;
 
 use super::{
     QUALITY,
+    album::Album,
     disk::{self, Floor, unwritable},
+    earlier::{EARLIER, Series, kept_bytes},
     picture::{Copied, Picture},
 };
 use crate::picture::Kind;
@@ -26,10 +28,20 @@ const FILE: Value<String> = Value::text(
 );
 const INTERVAL: Value<f32> =
     Value::number("interval", 0.0, [0.0, 86_400.0], "The time between pictures; 0 writes every frame").unit("s");
+const QUOTA_MB: Value<f32> = Value::number(
+    "quota_mb",
+    1000.0,
+    [0.01, 1e7],
+    "Numbered pictures that are kept take at most this; the oldest are deleted",
+)
+.unit("MB")
+.binding(Binding::Start);
 
 /// Writes numbered pictures, or keeps one snapshot up to date. No file is ever seen half written.
 pub struct Pictures<T> {
     pattern: String,
+    /// If it keeps the numbered pictures of earlier runs.
+    album: Option<Album>,
     picture: Copied,
     encoded: Vec<u8>,
     floor: Floor,
@@ -45,7 +57,7 @@ pub struct Pictures<T> {
 impl<T: Picture> Sink for Pictures<T> {
     type Input<'a> = &'a T;
     const ABOUT: About = About::new("pictures", "Writes numbered pictures, or one snapshot")
-        .values(&[FILE.spec(), INTERVAL.spec(), QUALITY.spec()])
+        .values(&[FILE.spec(), INTERVAL.spec(), QUALITY.spec(), EARLIER.spec(), QUOTA_MB.spec()])
         .blocks();
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
@@ -62,9 +74,15 @@ impl<T: Picture> Sink for Pictures<T> {
             }
             Error::input(format!("`file` cannot be \"{name}\"; end it in .{choices}"))
         })?;
+        if name.matches(NUMBER).count() > 1 {
+            return Err(Error::input(format!("`file` cannot be \"{name}\"; write {NUMBER} once")));
+        }
         let Some(path) = disk::destination(setup, &FILE, &format!("/{NUMBER}.{extension}")) else { return Ok(None) };
+        let pattern = path.to_string_lossy().into_owned();
+        let album = Series::of(&pattern, NUMBER).zip(kept_bytes(setup, &QUOTA_MB));
         let pictures = Self {
-            pattern: path.to_string_lossy().into(),
+            album: album.map(|(series, quota_bytes)| Album::new(series, quota_bytes)),
+            pattern,
             picture: Copied::new(extension),
             encoded: Vec::new(),
             floor: Floor::default(),
@@ -128,12 +146,15 @@ impl<T: Picture> Pictures<T> {
         self.unwritten = None;
         self.encoded.clear();
         T::encode(&self.picture, quality, &mut self.encoded)?;
-        let (path, draft) = self.paths(frame);
+        let number = self.album.as_mut().map_or(frame, |album| album.number(frame));
+        let (path, draft) = self.paths(number);
         self.store(&draft).and_then(|()| fs::rename(&draft, &path)).map_err(|error| {
             // It may never have been made.
             let _ = fs::remove_file(&draft);
             unwritable(&path, &error)
-        })
+        })?;
+        self.album.iter_mut().for_each(|album| album.add(number));
+        Ok(())
     }
 
     fn store(&mut self, path: &Path) -> io::Result<()> {

@@ -1,13 +1,10 @@
 //! A file of lines that may outlive a run, and then stays within a quota.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
 use lenslet_core::Error;
 
-use super::disk::{Appender, unwritable};
+use super::{disk::Appender, earlier::Series};
 
 /// The quota is shared among this many files, so that an eighth of it is deleted at a time.
 const FILES: u64 = 8;
@@ -47,36 +44,21 @@ impl Rolling {
     }
 
     fn roll(&mut self) -> Result<(), Error> {
-        let folder = fs::read_dir(self.path.with_file_name(".")).into_iter().flatten().flatten();
-        let numbers: Vec<_> = folder.filter_map(|entry| self.number_of(Path::new(&entry.file_name()))).collect();
-        let next = numbers.iter().max().map_or(1, |last| last.saturating_add(1));
         // It may have been taken away, or renamed by a roll that then failed.
         if self.path.exists() {
-            fs::rename(&self.path, self.numbered(next)).map_err(|error| unwritable(&self.path, &error))?;
-        }
-        for old in numbers.into_iter().filter(|&number| next - number >= FILES - 1).map(|number| self.numbered(number))
-        {
-            if fs::remove_file(&old).is_ok() {
-                log::warn!("{} is deleted to stay within `quota_mb`", old.display());
-            }
+            let series = Series::beside(&self.path);
+            let older = series.put_away(&self.path)?;
+            older.iter().rev().skip(FILES as usize - 2).for_each(|&number| series.delete(number));
         }
         self.file = Appender::resume(&self.path)?;
         Ok(())
-    }
-
-    fn numbered(&self, number: u64) -> PathBuf {
-        let extension = self.path.extension().map_or(String::new(), |own| format!(".{}", own.display()));
-        self.path.with_extension(format!("{number:06}{extension}"))
-    }
-
-    fn number_of(&self, name: &Path) -> Option<u64> {
-        let digits = name.to_str()?.strip_prefix(self.path.file_stem()?.to_str()?)?.split('.').nth(1)?;
-        digits.parse().ok().filter(|&number| self.numbered(number).file_name() == Some(name.as_os_str()))
     }
 }
 
 #[test]
 fn lines_outlive_restarts_and_only_the_oldest_are_deleted() {
+    use std::fs;
+
     let folder = tempfile::tempdir().unwrap();
     let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
     for other in ["a.1.jsonl", "ab.000001.jsonl", "a.000001.txt"] {

@@ -76,6 +76,19 @@ fn a_video_begins_when_its_disk_comes_and_goes_on_when_it_is_back() {
 }
 
 #[test]
+fn a_video_goes_on_elsewhere_when_another_file_takes_its_name() {
+    let (disk, frame) = (Disk::away(), flat_frame(2, 2, [0; 3]));
+    disk.plug();
+    let mut video = Writing::<Video>::live(&disk.1, &[("file", "a.y4m".into())]);
+    video.write(0, 0, &frame).unwrap();
+    fs::write(disk.1.join("other"), "kept")
+        .and_then(|()| fs::rename(disk.1.join("other"), disk.1.join("a.y4m")))
+        .unwrap();
+    video.write(1, 40, &frame).and_then(|()| video.sink.close()).unwrap();
+    assert_eq!((play(disk.1.join("a-2.y4m")).len(), fs::read(disk.1.join("a.y4m")).unwrap()), (1, b"kept".into()));
+}
+
+#[test]
 fn a_traffic_record_begins_when_its_disk_comes() {
     let (disk, tally) = (Disk::away(), Tally::with_shape(Shape::picture(8, 8)));
     assert!(Writing::<TrafficRecords>::open(Some(&disk.1), &[]).is_err());
@@ -84,4 +97,44 @@ fn a_traffic_record_begins_when_its_disk_comes() {
     disk.plug();
     record.write(1, 1000, &tally).and_then(|()| record.sink.close()).unwrap();
     assert!(fs::read_to_string(disk.1.join("events.jsonl")).unwrap().contains("ended"));
+}
+
+#[test]
+fn videos_outlive_restarts_and_only_the_oldest_are_deleted() {
+    let (folder, frame) = (Folder::new(), flat_frame(40, 40, [0; 3]));
+    let settings = [("file", "a.y4m".into()), ("earlier", "keep".into()), ("quota_mb", 0.014.into())];
+    for frames in [4, 3, 2, 1] {
+        let mut video = Writing::<Video>::live(folder.root(), &settings);
+        (0..frames).for_each(|number| video.write(number, 40 * number, &frame).unwrap());
+    }
+    assert_eq!(["a.000002.y4m", "a.000003.y4m", "a.y4m"].map(|name| play(folder.path(name)).len()), [3, 2, 1]);
+    assert!(!folder.path("a.000001.y4m").exists());
+}
+
+#[test]
+fn pictures_are_numbered_on_after_a_restart_and_only_the_oldest_are_deleted() {
+    let (disk, frame) = (Disk::away(), flat_frame(1, 1, [0; 3]));
+    // Room for four.
+    let settings = [("file", "p{frame}.png".into()), ("earlier", "keep".into()), ("quota_mb", 0.017.into())];
+    let names = || {
+        let mut names = Vec::from_iter(fs::read_dir(&disk.1).unwrap().map(|entry| entry.unwrap().file_name()));
+        names.sort();
+        names
+    };
+    for (first, last) in [(0, "p000002.png"), (1, "p000004.png"), (0, "p000006.png")] {
+        let mut sink = Writing::<Pictures<Frame>>::live(&disk.1, &settings);
+        assert!(sink.write(first, 0, &frame).is_err());
+        disk.plug();
+        (first + 1..first + 3).for_each(|number| sink.write(number, number, &frame).unwrap());
+        assert_eq!(names().last().unwrap(), last);
+        disk.unplug();
+    }
+    disk.plug();
+    assert_eq!(names(), ["p000003.png", "p000004.png", "p000005.png", "p000006.png"]);
+
+    let mut sink = Writing::<Pictures<Frame>>::live(&disk.1, &settings);
+    sink.write(0, 0, &frame).unwrap();
+    ["p000004.png", "p000005.png"].iter().for_each(|name| fs::remove_file(disk.1.join(name)).unwrap());
+    (1..3).for_each(|number| sink.write(number, number, &frame).unwrap());
+    assert_eq!(names(), ["p000006.png", "p000007.png", "p000008.png", "p000009.png"]);
 }

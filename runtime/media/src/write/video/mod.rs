@@ -17,7 +17,8 @@ use lenslet_operators::payload::Frame;
 pub(super) use self::plain::append_yuv420;
 use super::{
     QUALITY,
-    disk::{self, unwritable},
+    disk::{self, Identity, unwritable},
+    earlier::{EARLIER, Series, kept_bytes},
 };
 use crate::ffmpeg;
 
@@ -100,10 +101,18 @@ impl Container {
 /// The file that is being written.
 struct Part {
     path: PathBuf,
+    identity: Option<Identity>,
     track: Box<dyn Track>,
     size: Size,
     start: Duration,
     frames: u64,
+}
+
+impl Part {
+    /// Whether it was removed, or lies hidden under a disk that has a file of its name.
+    fn has_gone(&self) -> bool {
+        disk::identity(&self.path).is_none_or(|found| Some(found) != self.identity)
+    }
 }
 
 /// Writes a video at the pace of the frames' capture times.
@@ -116,12 +125,15 @@ pub struct Video {
     parts: u32,
     /// What `quota_mb` leaves for this part and later ones. `None` once recording has ended.
     bytes_left: Option<u64>,
+    /// What the videos of earlier runs may take, if they are kept.
+    kept_bytes: Option<u64>,
 }
 
 impl Sink for Video {
     type Input<'a> = &'a Frame;
-    const ABOUT: About =
-        About::new("video", "Records a video").values(&[FILE.spec(), QUOTA_MB.spec(), QUALITY.spec()]).blocks();
+    const ABOUT: About = About::new("video", "Records a video")
+        .values(&[FILE.spec(), QUOTA_MB.spec(), QUALITY.spec(), EARLIER.spec()])
+        .blocks();
 
     fn needs(_: &Values, inputs: &[Shape]) -> Needs {
         // A copy for the encoder, what that makes of it, and the rows that it works on.
@@ -131,17 +143,20 @@ impl Sink for Video {
     fn open(setup: &Setup<'_>) -> Result<Option<Self>, Error> {
         let Some(path) = disk::destination(setup, &FILE, ".avi") else { return Ok(None) };
         let container = Container::of(&path)?;
+        let bytes_left = Some((f64::from(setup.values.get(&QUOTA_MB)) * 1e6) as u64);
+        let video =
+            Self { path, container, part: None, parts: 0, bytes_left, kept_bytes: kept_bytes(setup, &QUOTA_MB) };
         // A recording should fail before any work is done. A live run tries again with each frame.
         if !disk::is_live(setup) {
-            disk::create(&path).map_err(|error| unwritable(&path, &error))?;
+            video.put_away(&video.path)?;
+            disk::create(&video.path).map_err(|error| unwritable(&video.path, &error))?;
         }
-        let bytes_left = Some((f64::from(setup.values.get(&QUOTA_MB)) * 1e6) as u64);
-        Ok(Some(Self { path, container, part: None, parts: 0, bytes_left }))
+        Ok(Some(video))
     }
 
     fn write(&mut self, cx: &mut Context<'_>, frame: &Frame) -> Result<(), Error> {
         let (size, now) = (frame.size(), cx.header().time);
-        if self.part.as_ref().is_some_and(|part| part.size != size || part.track.is_full() || !part.path.exists()) {
+        if self.part.as_ref().is_some_and(|part| part.size != size || part.track.is_full() || part.has_gone()) {
             self.finish_part()?;
         }
         let Some(max_bytes) = self.bytes_left else { return Ok(()) };
@@ -149,12 +164,13 @@ impl Sink for Video {
             Some(part) => part,
             None => {
                 let path = self.next_path();
+                self.put_away(&path)?;
                 let track = self.container.start(&path, size)?;
                 if self.parts > 0 {
                     log::info!("the video goes on in {}", path.display());
                 }
                 self.parts += 1;
-                self.part.insert(Part { path, track, size, start: now, frames: 0 })
+                self.part.insert(Part { identity: disk::identity(&path), path, track, size, start: now, frames: 0 })
             }
         };
         let (time, quality) = (now.saturating_sub(part.start), cx.get(&QUALITY) as u8);
@@ -183,6 +199,20 @@ impl Video {
         }
         let [stem, extension] = [self.path.file_stem(), self.path.extension()].map(Option::unwrap_or_default);
         self.path.with_file_name(format!("{}-{}.{}", stem.display(), self.parts + 1, extension.display()))
+    }
+
+    /// Keeps what an earlier run wrote at `path`, and of the videos before it the newest that fit beside it.
+    fn put_away(&self, path: &Path) -> Result<(), Error> {
+        let found = path.metadata().ok().filter(|file| file.is_file() && file.len() > 0);
+        let (Some(quota_bytes), Some(found)) = (self.kept_bytes, found) else { return Ok(()) };
+        let (series, mut bytes) = (Series::beside(&self.path), found.len());
+        for number in series.put_away(path)?.into_iter().rev() {
+            bytes += series.bytes(number);
+            if bytes > quota_bytes {
+                series.delete(number);
+            }
+        }
+        Ok(())
     }
 
     fn finish_part(&mut self) -> Result<(), Error> {
