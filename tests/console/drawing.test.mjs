@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Box, drag, excuse, isNear, openControls, PHONE, press, seesFramesChange, spot } from "./rig.mjs";
+import { Box, drag, excuse, isNear, openControls, PHONE, press, seesFramesChange, spot, until } from "./rig.mjs";
 
 const [A, B, C, D] = [
   [0.2, 0.9],
@@ -46,7 +46,7 @@ test("a finger draws a polygon, moves and adds corners, and deletes it", async (
 
 test("keys draw a line, the ground is given in two steps, and a crop is drawn inside the last", async (t) => {
   const box = await Box.start(t, "TRAFFIC", {
-    flags: ["--set", 'camera.rotate="90"', "--set", "camera.crop=[0.5,0,0.5,1]"],
+    flags: ["--set", 'camera.rotate="90"', "--set", "camera.crop=[0.5,0,0.5,1]", "--set", "counter.propose_after=1000"],
   });
   const page = await box.open(t);
 
@@ -73,5 +73,20 @@ test("keys draw a line, the ground is given in two steps, and a crop is drawn in
   await press(page, "Show all");
   await box.untilValue("camera.crop", (crop) => isNear(crop, [0, 0, 1, 1]));
   excuse(page, /status of 4/);
+  assert.deepEqual(page.errors, []);
+});
+
+test("a proposed line is shown, and becomes the value once it is dragged", async (t) => {
+  const box = await Box.start(t, "TRAFFIC", { flags: ["--set", "counter.propose_after=1"] });
+  const page = await box.open(t);
+  const [start, end] = await until("a line is proposed", () =>
+    box.get("/streams/counter.json").then(({ value }) => value.line, () => null),
+  );
+
+  await draw(page, "counter.line");
+  await page.getByLabel("line corner 2").waitFor();
+  assert.deepEqual(await box.value("counter.line"), []);
+  await drag(page, end, [0.8, 0.8]);
+  await box.untilValue("counter.line", (ends) => isNear(ends, [start, [0.8, 0.8]]));
   assert.deepEqual(page.errors, []);
 });

@@ -1,12 +1,13 @@
 // Drawing on the picture with a mouse, a finger or the keys.
 
+import { asFailure, nextResult } from "./api.js";
 import { $, button, h, place, say, sheet, svg, toast } from "./dom.js";
 import { boxOf, isCrop, tidy } from "./figures.js";
 import { boxOutline, outline } from "./geometry.js";
 import { textField } from "./inputs.js";
 import { Sketch } from "./sketch.js";
 import { backButton, setBar, watch } from "./stage.js";
-import { frameBehind, state, whenever } from "./state.js";
+import { frameBehind, state, streamCalled, whenever } from "./state.js";
 
 /** A press that moves less is a tap. */
 const SLACK_PX = 5;
@@ -90,6 +91,18 @@ function render() {
   say(remove, draft.length ? "Undo" : isCrop(spec) ? "Show all" : sketch.canDropCorner ? "Delete corner" : "Delete");
   const how = most === 2 ? "Drag to draw" : least === most ? `Tap its ${most} corners` : "Tap each corner, then Finish";
   say(hint, sketch.selected && !draft.length ? "Drag it, or its corners" : how);
+}
+
+/** An operator that fills in an empty value by itself gives the points in its results. @param {AbortSignal} signal */
+async function showProposal(signal) {
+  const { spec } = sketch;
+  const operator = spec.key.split(".")[0];
+  if (spec.type !== "points" || sketch.figures.length || !streamCalled(operator)?.views.includes("json")) return;
+  const result = await nextResult(operator, signal).catch(asFailure);
+  const points = Object(result).value?.[spec.name];
+  if (signal.aborted || !Array.isArray(points) || sketch.figures.length || sketch.draft.length) return;
+  Object.assign(sketch, { proposed: points, name: spec.name });
+  render();
 }
 
 /** @type {(event: PointerEvent) => Point} */
@@ -176,6 +189,7 @@ whenever(
     signal.onabort = () => Object.assign(layer, { hidden: true });
     setBar(spec.key, hint, name, add, finish, remove, backButton("Done"));
     render();
+    showProposal(signal);
     watch(frameBehind(spec.key.split(".")[0]));
   },
 );

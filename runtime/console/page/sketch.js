@@ -10,6 +10,8 @@ export class Sketch {
   /** The name of the selected figure, and the number of its selected corner. */
   name = "";
   corner = -1;
+  /** The points that the operator has chosen by itself. They stand in while the value is empty. @type {Point[]} */
+  proposed = [];
 
   /** @param {Spec} spec */
   constructor(spec) {
@@ -30,9 +32,11 @@ export class Sketch {
 
   load() {
     this.figures = readFigures(this.spec);
+    if (!this.figures.length && this.proposed.length) this.figures = [{ name: this.spec.name, points: this.proposed }];
   }
 
   store() {
+    this.proposed = [];
     writeFigures(this.spec, this.figures);
   }
 

@@ -156,7 +156,8 @@ impl Tally {
 
 impl Payload for Tally {
     const NAME: &'static str = "tally";
-    const VIEW: View = View::json::<Self>();
+    const VIEW: View =
+        View::with_json(|payload, show| payload.downcast_ref().into_iter().for_each(|tally| show(&Shown::of(tally))));
 
     fn with_shape(shape: Shape) -> Self {
         Self {
@@ -183,5 +184,23 @@ impl Serialize for Tally {
         record.serialize_field("crossings", &self.crossings)?;
         record.serialize_field("events", &self.events)?;
         record.end()
+    }
+}
+
+/// A tally on the console, which also gets the proposed line while that is in use, so that it can be dragged.
+#[derive(Serialize)]
+struct Shown<'a> {
+    crossings: &'a [Crossing],
+    events: &'a [Event],
+    line: Option<[[f32; 2]; 2]>,
+}
+
+impl<'a> Shown<'a> {
+    fn of(Tally { crossings, events, layout, .. }: &'a Tally) -> Self {
+        Self {
+            crossings,
+            events,
+            line: layout.proposed.filter(|&ends| layout.lines.iter().any(|line| line.ends == ends)),
+        }
     }
 }
