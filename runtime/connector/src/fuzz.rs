@@ -39,9 +39,9 @@ fn messages() -> Vec<Vec<u8>> {
     bodies.iter().map(|body| message::compose("frame", &origin, body)).chain([b"\xff\xd8\xff\xe0".into()]).collect()
 }
 
-fn open(folder: &Folder) -> Option<Spool> {
+fn open(folder: &Folder) -> Spool {
     let disk = Disk { folder: folder.0.clone(), quota_bytes: 1000, floor_bytes: 0 };
-    Spool::open(Limits { messages: 4, bytes: 1000 }, Some(disk)).ok()
+    Spool::open(Limits { messages: 4, bytes: 1000 }, Some(disk))
 }
 
 /// The note of what was dropped, and a segment. The spool goes on working, and comes to an end.
@@ -49,7 +49,7 @@ fn spool(bytes: &[u8]) -> bool {
     let (folder, [loss, segment]) = (Folder::new(), parts(bytes));
     folder.file("dropped-1.json", loss);
     folder.file(SEGMENT, &with_checksums(segment));
-    let (Some(mut spool), mut sent) = (open(&folder), Vec::new()) else { return false };
+    let (mut spool, mut sent) = (open(&folder), Vec::new());
     spool.push(b"new".into(), true);
     for _ in 0..=bytes.len() {
         let batch = spool.batch().unwrap();
@@ -80,7 +80,7 @@ fn with_checksums(segment: &[u8]) -> Vec<u8> {
 
 fn spools() -> Vec<Vec<u8>> {
     let folder = Folder::new();
-    let mut spool = open(&folder).unwrap();
+    let mut spool = open(&folder);
     ["seven", "eight"].into_iter().for_each(|message| _ = spool.push(message.into(), true));
     let mut segment = fs::read(folder.0.join(SEGMENT)).unwrap();
     segment.extend(b"\0\0\0\0\x04\0\0\0\x01\x01\x01\x01\x01\x01\x01\x01nine");

@@ -105,7 +105,7 @@ impl Sender {
         let mut sender = Self {
             name: name.into(),
             type_name,
-            outbox: Outbox::start(name, transport, Spool::open(limits, disk)?, errand, run.stop.clone())?,
+            outbox: Outbox::start(name, transport, Spool::open(limits, disk), errand, run.stop.clone())?,
             reports_status: is_json && is_live && account.is_none(),
             account,
             own,

@@ -42,7 +42,7 @@ const ASSIGNMENTS: [&str; 13] = [
 ];
 
 /// The operators `a` and `b`, each with the functions `one` and `two`.
-fn config() -> Blueprint {
+pub(crate) fn config() -> Blueprint {
     let function = |name| {
         let mut function = Function::sink::<Ground<u64>>();
         function.about = VALUES;

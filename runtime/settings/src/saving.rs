@@ -108,28 +108,8 @@ fn toml(setting: &Setting) -> String {
 
 #[cfg(test)]
 mod tests {
-    use lenslet_core::{About, Function, Ground, Node, Value};
-
     use super::*;
-
-    const VALUES: About = About::new("", "").values(&[
-        Value::whole("count", 1, [0, 9], "").spec(),
-        Value::lines("lines", "").spec(),
-        Value::text("label", "", "").spec(),
-    ]);
-
-    /// The operators `a` and `b`, each with the functions `one` and `two`.
-    fn config() -> Blueprint {
-        let function = |name| {
-            let mut function = Function::sink::<Ground<u64>>();
-            function.about = VALUES;
-            function.about.name = name;
-            function
-        };
-        let mut nodes = ["a", "b"].map(|name| Node::new(name, function("one"), Vec::new()));
-        nodes.iter_mut().for_each(|node| node.add(function("two")));
-        Blueprint { nodes: nodes.into() }
-    }
+    use crate::fuzz::config;
 
     fn change(key: &str, setting: impl Into<Setting>) -> Change {
         Change { operator: "a".into(), key: key.into(), setting: setting.into() }

@@ -57,10 +57,10 @@ pub(crate) struct Spool {
 }
 
 impl Spool {
-    pub(crate) fn open(limits: Limits, disk: Option<Disk>) -> Result<Self, Error> {
+    pub(crate) fn open(limits: Limits, disk: Option<Disk>) -> Self {
         let folder = disk.map(Folder::open);
         let loss = folder.as_ref().and_then(Folder::read_loss);
-        Ok(Self { limits, folder, memory: VecDeque::new(), memory_bytes: 0, gone: 0, loss, is_disk_failing: false })
+        Self { limits, folder, memory: VecDeque::new(), memory_bytes: 0, gone: 0, loss, is_disk_failing: false }
     }
 
     pub(crate) fn is_empty(&self) -> bool {

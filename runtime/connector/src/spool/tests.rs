@@ -8,7 +8,7 @@ use super::*;
 const MEMORY: Limits = Limits { messages: 20, bytes: 1 << 20 };
 
 fn open(folder: &Path, quota_bytes: u64, floor_bytes: u64) -> Spool {
-    Spool::open(MEMORY, Some(Disk { folder: folder.join("spool"), quota_bytes, floor_bytes })).unwrap()
+    Spool::open(MEMORY, Some(Disk { folder: folder.join("spool"), quota_bytes, floor_bytes }))
 }
 
 fn message(number: u64) -> Vec<u8> {
