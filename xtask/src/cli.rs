@@ -146,7 +146,7 @@ enum Verb {
         /// Only a few rounds
         #[arg(long)]
         quick: bool,
-        /// For `fuzz`: this target, and not all of them
+        /// For `fuzz`: this target or TARGET/PARSER, and not all of them
         #[arg(long, value_name = "TARGET")]
         only: Vec<String>,
     },

@@ -20,6 +20,7 @@ pub const PARSERS: &[Parser] = &[
     state::TUNING,
     state::LAYOUT,
     firmware::fuzz::CORES,
+    firmware::fuzz::VALUES,
     ("lines/dates", dates, || seeds(["2017-09-07T02:00Z/2017-09-07T06:00:00.5+02:00 22:00/06:00"])),
     ("lines/projection", projection, || {
         seeds(["latlon", "mercator", "utm 19N", "geostationary -75 sweep=y height=35785831"])

@@ -209,16 +209,10 @@ fn as_text(toml: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{board::Board, compiler};
+    use crate::fuzz::parsers::ROAD;
 
     fn read(text: &str) -> Settings {
-        thread_local! {
-            static ROAD: Blueprint = {
-                let config = Document::read(&crate::checkout().join("configs/road.toml")).unwrap();
-                compiler::compile(&config, Board::this_machine()).unwrap().blueprint()
-            };
-        }
-        ROAD.with(|road| Settings::of_box(&Document::new(Path::new("settings.toml"), text), road).unwrap())
+        ROAD.with(|(_, road)| Settings::of_box(&Document::new(Path::new("settings.toml"), text), road).unwrap())
     }
 
     #[test]

@@ -24,9 +24,9 @@ use crate::{
 };
 
 const CPP: Tool = Tool { purpose: "to build libFuzzer", packages: &["g++"], is_present: || is_on_path("c++") };
-/// Of processor time, for each target. Its parsers share them.
+/// Of processor time, for each parser.
 const MINUTES: u32 = 10;
-const QUICK_SECONDS: f64 = 20.0;
+const QUICK_SECONDS: f64 = 5.0;
 /// The fuzzer itself limits each input's processor time. The timeout here is for one that waits, and uses none.
 const FLAGS: &str = "-rss_limit_mb=512 -malloc_limit_mb=512 -timeout=3600 -report_slow_units=3600 -max_len=8192 \
                      -len_control=20 -entropic_scale_per_exec_time=1 -print_final_stats=1 -print_funcs=0";
@@ -34,17 +34,18 @@ const FLAGS: &str = "-rss_limit_mb=512 -malloc_limit_mb=512 -timeout=3600 -repor
 /// Fuzzes the targets or single parsers that are named, or else all.
 pub(crate) fn trial(quick: bool, only: &[String]) -> Result<()> {
     let minutes = env::var("LENSLET_FUZZ_MINUTES").map_or(Ok(MINUTES), |minutes| minutes.parse());
-    let seconds = 60.0 * f64::from(minutes.context("LENSLET_FUZZ_MINUTES is no length; give whole minutes")?);
+    let minutes = minutes.context("LENSLET_FUZZ_MINUTES is no length; give whole minutes")?;
+    let seconds = if quick { QUICK_SECONDS } else { 60.0 * f64::from(minutes) };
     let home = checkout().join("target/fuzz");
     let fuzzer = build(&home)?;
     let listed = answer(Command::new(&fuzzer).env_remove("LENSLET_FUZZ")).context("the fuzzer does not start")?;
-    let shares = shares(listed.lines().collect(), only, if quick { QUICK_SECONDS } else { seconds })?;
+    let parsers = choose(listed.lines().collect(), only)?;
 
     println!("{}", outcome::HEADING);
-    let waiting = Mutex::new(shares.into_iter());
+    let waiting = Mutex::new(parsers.into_iter());
     let work = || {
         let jobs = std::iter::from_fn(|| waiting.lock().ok()?.next());
-        let outcomes = jobs.map(|(parser, seconds)| fuzz(&fuzzer, &home, parser, seconds));
+        let outcomes = jobs.map(|parser| fuzz(&fuzzer, &home, parser, seconds));
         outcomes.inspect(|outcome| outcome.iter().for_each(|row| println!("{row}"))).collect::<Result<Vec<_>>>()
     };
     let outcomes = thread::scope(|scope| {
@@ -68,8 +69,8 @@ fn build(home: &Path) -> Result<PathBuf> {
     Ok(target.join("debug/examples/fuzzer"))
 }
 
-/// The chosen `parsers`, each with its share of its target's `seconds`.
-fn shares<'a>(mut parsers: Vec<&'a str>, only: &[String], seconds: f64) -> Result<Vec<(&'a str, f64)>> {
+/// Those of the `parsers` that `only` names, singly or by their target.
+fn choose<'a>(mut parsers: Vec<&'a str>, only: &[String]) -> Result<Vec<&'a str>> {
     let target = |parser: &'a str| parser.split_once('/').map_or(parser, |(target, _)| target);
     let is_named = |parser: &'a str, name: &String| parser == name || target(parser) == name;
     parsers.sort_unstable();
@@ -80,8 +81,7 @@ fn shares<'a>(mut parsers: Vec<&'a str>, only: &[String], seconds: f64) -> Resul
         ensure!(known.contains(&name.as_str()), "there is no `{name}` to fuzz; {}", suggest(name, known));
     }
     parsers.retain(|parser| only.is_empty() || only.iter().any(|name| is_named(parser, name)));
-    let sharers = |parser| parsers.iter().filter(|other| target(other) == target(parser)).count();
-    Ok(parsers.iter().map(|&parser| (parser, seconds / sharers(parser) as f64)).collect())
+    Ok(parsers)
 }
 
 /// It goes on from the corpus that earlier runs have left.
@@ -102,10 +102,9 @@ fn fuzz(fuzzer: &Path, home: &Path, parser: &str, seconds: f64) -> Result<Outcom
 }
 
 #[test]
-fn a_target_s_time_is_shared_by_those_of_its_parsers_that_are_chosen() {
-    let of =
-        |only: &[&str]| shares(vec!["b/x", "a/y", "a/x"], &Vec::from_iter(only.iter().map(|&name| name.into())), 6.0);
-    assert_eq!(of(&[]).unwrap(), [("a/x", 3.0), ("a/y", 3.0), ("b/x", 6.0)]);
-    assert_eq!(of(&["a/y", "b"]).unwrap(), [("a/y", 6.0), ("b/x", 6.0)]);
+fn parsers_are_chosen_singly_or_by_their_target() {
+    let of = |only: &[&str]| choose(vec!["b/x", "a/y", "a/x"], &Vec::from_iter(only.iter().map(|&name| name.into())));
+    assert_eq!(of(&[]).unwrap(), ["a/x", "a/y", "b/x"]);
+    assert_eq!(of(&["a/y", "b"]).unwrap(), ["a/y", "b/x"]);
     assert!(of(&["c"]).unwrap_err().to_string().contains("no `c` to fuzz"));
 }

@@ -5,6 +5,7 @@ pub(crate) mod kit;
 
 use std::{collections::BTreeSet, fs, path::Path};
 
+use lenslet_core::Blueprint;
 use lenslet_settings::Document;
 use toml::de::DeValue;
 
@@ -13,7 +14,7 @@ use crate::{
     board::Board,
     checkout,
     compiler::{Format, Pipeline, Profile, compile},
-    deploy, tune,
+    deploy, firmware, package, tune,
     vm::Modules,
 };
 
@@ -22,8 +23,11 @@ pub const PARSERS: &[Parser] = &[
     ("configs/config", |bytes| pipeline(bytes).is_some(), configs),
     ("settings/board", board, || seeds([include_str!("../../../boards/pi4.toml")])),
     deploy::fuzz::FLEET,
+    deploy::fuzz::SETTINGS,
+    package::FACTS,
     ("lines/profile", profile, profiles),
     tune::fuzz::LABELS,
+    tune::fuzz::RANGE,
     ("box/module", module, modules),
 ];
 
@@ -37,6 +41,15 @@ const ROUTED: &str = "version = 1\n[operators]\ncamera = { use = 'camera', core 
                       pair = { use = 'mult', from = ['side.sample', 'held.all'] }\n\
                       drawn = { use = 'draw_labels', from = 'pair' }\n\
                       end = { use = 'ground', from = 'drawn' }\n";
+
+thread_local! {
+    /// The shipped road pipeline, for parsers that need operators to name.
+    pub(crate) static ROAD: (Pipeline, Blueprint) = {
+        let pipeline = firmware::plan_own("configs/road.toml", Board::this_machine()).unwrap();
+        let blueprint = pipeline.blueprint();
+        (pipeline, blueprint)
+    };
+}
 
 fn pipeline(bytes: &[u8]) -> Option<Pipeline> {
     let (folder, mut documents) = (Folder::new(), Vec::new());

@@ -17,6 +17,8 @@ use std::{
 
 use anyhow::{Context, Result};
 
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::doctor::fuzz::FACTS;
 pub(crate) use self::{arm::arm_trial, trial::trial};
 use self::{carried::Carried, contents::Contents, label::Label};
 use crate::{

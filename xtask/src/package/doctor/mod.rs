@@ -1,5 +1,7 @@
 //! `lenslet doctor`: what stands between a config and a running box, each thing with its remedy.
 
+#[cfg(any(test, fuzzing))]
+pub(super) mod fuzz;
 mod host;
 mod processor;
 mod remote;
