@@ -21,6 +21,7 @@ use xtask::{
 pub(crate) const OPTIONS: Options = Options { cameras: false, must_be_static: false };
 
 pub(crate) static ROAD: LazyLock<PathBuf> = LazyLock::new(|| build("configs/road.toml"));
+pub(crate) static TRAFFIC: LazyLock<PathBuf> = LazyLock::new(|| build("configs/traffic.toml"));
 pub(crate) static EVERYTHING: LazyLock<PathBuf> = LazyLock::new(|| build("tests/firmware/programs/everything.toml"));
 pub(crate) static RELAY: LazyLock<PathBuf> = LazyLock::new(|| build("configs/relay.toml"));
 

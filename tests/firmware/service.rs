@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use crate::runs::{ROAD, Site};
+use crate::runs::{EVERYTHING, ROAD, Site, TRAFFIC};
 
 /// A firmware, and the socket that it reports to.
 struct Service(Child, UnixDatagram);
@@ -68,4 +68,33 @@ fn neither_a_failed_start_nor_a_check_is_ready() {
         service.1.set_nonblocking(true).unwrap();
         assert_eq!(service.1.recv(&mut [0; 64]).unwrap_err().kind(), ErrorKind::WouldBlock, "{flags}");
     }
+}
+
+#[test]
+fn the_demo_is_noted_and_can_be_kept_apart_from_a_real_input() {
+    let site = Site::new();
+    let flags = "--out out --state state --demo-apart";
+    let service = Service::start(&site, &TRAFFIC, "");
+    service.hear();
+    assert!(service.hear().contains("X_LENSLET_NOTE=`camera` reads the demo\n"));
+    drop(service);
+
+    let log = site.run(&TRAFFIC, &format!("{flags} --frames 600"));
+    assert!(log.contains("proposed line") && log.contains("results are in out/demo-run"), "{log}");
+    assert!(
+        site.path("state/demo-run/counter.layout.json").exists()
+            && !site.lines("out/demo-run/crossings.jsonl").is_empty()
+    );
+    site.write_clip(5);
+    let log = site.run(&TRAFFIC, &format!("{flags} --input clip.y4m"));
+    assert!(!log.contains("line kept") && site.lines("out/crossings.jsonl").is_empty(), "{log}");
+}
+
+#[test]
+fn a_real_input_beside_the_demo_keeps_its_place() {
+    let site = Site::new();
+    site.write_clip(2);
+    let flags = "--out out --demo-apart --frames 2 --input graph=clip.y4m";
+    let log = site.run(&EVERYTHING, flags);
+    assert!(log.contains("results are in out\n"), "{log}");
 }

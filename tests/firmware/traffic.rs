@@ -1,20 +1,12 @@
 //! The shipped traffic counter, against scenes whose truth is known.
 
-use std::{
-    collections::BTreeMap,
-    env, fs,
-    path::{Path, PathBuf},
-    sync::LazyLock,
-    time::Duration,
-};
+use std::{collections::BTreeMap, env, fs, path::Path, time::Duration};
 
 use lenslet_kernels::Size;
 use lenslet_operators::demo::{Traffic, TrueVehicle};
 use serde_json::{Value, json};
 
-use crate::runs::{Site, build};
-
-static TRAFFIC: LazyLock<PathBuf> = LazyLock::new(|| build("configs/traffic.toml"));
+use crate::runs::{Site, TRAFFIC};
 
 const SIZE: Size = Size::new(320, 240);
 

@@ -109,6 +109,7 @@ impl Firmware {
             up_s: now.saturating_sub(self.vitals.started).as_secs(),
             console: self.vitals.console.clone(),
             sources: self.vitals.sources(),
+            notes: self.vitals.notes.clone(),
         }
     }
 }
@@ -167,7 +168,7 @@ fn command(store: &Store<Real>, Slot { folder, manifest }: &Slot, card: &Variabl
     if folder.join(SETTINGS).exists() {
         command.arg("--settings").arg(folder.join(SETTINGS));
     }
-    command.arg("--state").arg(store.root.join("state")).arg("--out").arg(store.root.join("out"));
+    command.arg("--state").arg(store.root.join("state")).arg("--out").arg(store.root.join("out")).arg("--demo-apart");
     // In a group of its own it does not hear Ctrl-C, so it is the keeper that ends it.
     command.args(flags.split_whitespace()).process_group(0);
     #[cfg(target_os = "linux")]

@@ -25,7 +25,7 @@ pub const PARSERS: &[Parser] = &[
     ("box/keeper-slot", slot, || vec![joined([manifest(), "7 by rollback\n".into()])]),
     ("box/keeper-lines", lines, || {
         seeds([
-            "READY=1\nX_LENSLET_FRAMES=a:1,b:4294967295\n\nWATCHDOG=1\nX_LENSLET_FRAMES=a:30,b:9\n\n1800000000 A = 'b'",
+            "READY=1\nX_LENSLET_FRAMES=a:1,b:4294967295\n\nWATCHDOG=1\nX_LENSLET_FRAMES=a:30,b:9\nX_LENSLET_NOTE=c\n\n1800000000 A = 'b'",
         ])
     }),
 ];

@@ -186,6 +186,8 @@ pub struct Running {
     pub console: Option<String>,
     /// By name.
     pub sources: BTreeMap<String, Source>,
+    /// What it says is amiss, though it runs.
+    pub notes: Vec<String>,
 }
 
 /// What a source has given.

@@ -9,6 +9,7 @@ use crate::protocol::Source;
 
 /// Firmware reports once a second, so this spans the longest trial.
 const MAX_REPORTS: usize = 4000;
+const MAX_NOTES: usize = 16;
 /// What a rate is the mean of.
 const RECENT: Duration = Duration::from_secs(30);
 const LONGEST_START: Duration = Duration::from_secs(120);
@@ -30,6 +31,8 @@ pub(crate) struct Vitals {
     pub(crate) waits_for_peers: bool,
     pub(crate) ready: Option<Duration>,
     pub(crate) console: Option<String>,
+    /// Those of the latest report.
+    pub(crate) notes: Vec<String>,
     fed: Duration,
     names: Vec<String>,
     reports: VecDeque<Report>,
@@ -58,6 +61,7 @@ impl Vitals {
                 ("WATCHDOG", "1") => self.fed = now,
                 ("X_LENSLET_CONSOLE", address) => self.console = Some(address.into()),
                 ("X_LENSLET_FRAMES", counts) => self.count(now, counts),
+                ("X_LENSLET_NOTE", note) if self.notes.len() < MAX_NOTES => self.notes.push(note.into()),
                 _ => {}
             }
         }
@@ -106,6 +110,7 @@ impl Vitals {
         let read =
             |count: &str| count.rsplit_once(':').and_then(|(name, n)| Some((name.into(), n.parse::<u32>().ok()?)));
         let (names, frames): (Vec<String>, _) = counts.split(',').filter_map(read).unzip();
+        self.notes.clear();
         if names != self.names {
             (self.names, self.reports) = (names, VecDeque::new());
         }
@@ -119,5 +124,14 @@ impl Vitals {
 impl Stretch<'_> {
     pub(crate) fn per_second(&self, source: &str) -> f64 {
         self.frames.get(source).map_or(0.0, |&frames| f64::from(frames) / self.seconds.max(0.001))
+    }
+}
+
+#[test]
+fn a_note_lasts_until_a_report_comes_without_it() {
+    let mut vitals = Vitals::default();
+    for (lines, notes) in [("X_LENSLET_NOTE=a=b\nX_LENSLET_NOTE=c\n", &["a=b", "c"][..]), ("", &[])] {
+        vitals.hear(Duration::ZERO, &format!("X_LENSLET_FRAMES=eye:1\n{lines}"));
+        assert_eq!(vitals.notes, notes);
     }
 }

@@ -38,7 +38,7 @@ pub use self::{
     access::{Access, Protocol},
     connector::{Connector, Delivery, Role},
     message::{Body, Origin, host_name, unique},
-    outages::{note_outage, outage},
+    outages::{note_outage, outage, outages},
     receiver::{Intake, Receiver},
     retry::{Backoff, complain, is_worth_saying, recovered},
     sender::Sender,

@@ -1,4 +1,4 @@
-//! Which operators are without their broker, for the console. Such firmware is degraded, but still healthy.
+//! Which operators are without their broker, for the console and the supervisor. Such firmware is degraded, but still healthy.
 
 use std::sync::Mutex;
 
@@ -19,4 +19,9 @@ pub fn note_outage(operator: &str, cause: Option<&Error>) {
 /// Why `operator` is without its broker, if it is.
 pub fn outage(operator: &str) -> Option<String> {
     lock(&OUTAGES).iter().find(|(name, _)| name == operator).map(|(_, cause)| cause.clone())
+}
+
+/// A clause for each operator that is without its broker.
+pub fn outages() -> Vec<String> {
+    lock(&OUTAGES).iter().map(|(name, cause)| format!("`{name}` has no broker: {cause}")).collect()
 }

@@ -38,6 +38,9 @@ pub(super) struct Flags {
     /// The folder for what the firmware keeps between runs
     #[arg(long, value_name = "DIR")]
     pub(super) state: Option<String>,
+    /// While every source reads the demo, keep results and state in `demo-run/` within those folders
+    #[arg(long)]
+    pub(super) demo_apart: bool,
     /// When the recording begins, such as 2026-05-04T07:30:00Z; it dates traffic records and rasters
     #[arg(long, value_name = "TIME")]
     start: Option<String>,

@@ -8,7 +8,7 @@ use std::{
 };
 
 use lenslet_console::{Access, Console, Subject};
-use lenslet_core::{Error, Insight, Plan, Watched};
+use lenslet_core::{Error, Insight, Plan, Run, Watched};
 use lenslet_settings::Live;
 
 use super::{flags::Flags, layers};
@@ -50,6 +50,7 @@ impl Listen {
         plan: &Plan,
         insight: Option<Insight>,
         live: Arc<Mutex<Live>>,
+        run: &Run,
         flags: &Flags,
     ) -> Result<Option<SocketAddr>, Error> {
         let Some(insight) = insight else { return Ok(None) };
@@ -61,7 +62,7 @@ impl Listen {
         let Some(console) = console else { return Ok(None) };
         let (address, program) = (console.address(), env::args_os().next().unwrap_or_default());
         let name = &Path::new(&program).file_name().unwrap_or_default().to_string_lossy();
-        let out = flags.out.as_ref().map(Into::into);
+        let out = run.out.as_ref().map(Into::into);
         let settings_file = layers::files(flags).pop().map(|file| path::absolute(&file).unwrap_or(file));
         console.serve(Subject { name, plan, insight, live, out, settings_file, outage: lenslet_connector::outage })?;
         brokers::CONSOLE.get_or_init(|| address);

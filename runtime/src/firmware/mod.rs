@@ -1,5 +1,6 @@
 //! A firmware's life, from its flags to its exit code.
 
+mod demo;
 mod deployment;
 mod flags;
 #[cfg(any(test, fuzzing))]
@@ -22,7 +23,7 @@ use lenslet_boards::{
     v4l2,
 };
 use lenslet_connector::lock;
-use lenslet_core::{Blueprint, Error, Graph, Plan, Platform, Progress, Reason, Report, Started};
+use lenslet_core::{Blueprint, Error, Graph, Plan, Platform, Progress, Reason, Report, Run, Started};
 use lenslet_settings::Live;
 use log::Level;
 
@@ -68,16 +69,19 @@ fn run_with(graph: Graph, deployment: &mut dyn Deployment, flags: &Flags) -> Res
     if flags.check {
         return Ok(());
     }
+    if flags.demo_apart {
+        demo::set_apart(&plan, &mut run);
+    }
 
     Heap::keep_to_one();
     let stats = flags.stats.as_deref().map(StatsFile::create).transpose()?;
     let (signals, platform) = (Signals::catch(&run.stop)?, Arc::new(Host) as Arc<dyn Platform>);
     let Started { lanes, control, progress, insight, .. } = deployment.start(&plan, &run, cpus.count(), &platform)?;
     let live = remote::share(Live::new([config, site], control, abroad(&plan), layers::files(flags)));
-    let console = listen.serve(&plan, insight, live.clone(), flags)?;
-    announce(&progress, flags);
+    let console = listen.serve(&plan, insight, live.clone(), &run, flags)?;
+    announce(&progress, &run);
 
-    let (began, mut heartbeat) = (Instant::now(), Heartbeat::begin(console));
+    let (began, mut heartbeat) = (Instant::now(), Heartbeat::begin(console, &demo::readers(&plan)));
     let (mut given, mut heap) = (vec![0; progress.len()], console.map(|_| Heap::keep_small()));
     let reports = host::supervise(lanes, &cpus, &run.stop, || {
         if signals.ask_to_end() {
@@ -94,7 +98,7 @@ fn run_with(graph: Graph, deployment: &mut dyn Deployment, flags: &Flags) -> Res
     screen::finish();
 
     let (mut report, seconds) = (plan.report(reports?), began.elapsed().as_secs_f64());
-    summarise(&report, seconds, flags);
+    summarise(&report, seconds, &run);
     let mut figures = stats::of_process(seconds);
     deployment.conclude(&plan, &mut report, stats.is_some().then_some(&mut figures));
     let written = stats.map_or(Ok(()), |stats| stats.write(&report, figures));
@@ -107,15 +111,15 @@ fn abroad(plan: &Plan) -> Vec<(String, String)> {
     others.filter_map(|(_, node, _)| Some((node.operator.clone(), node.home.clone()?))).collect()
 }
 
-fn announce(sources: &[Arc<Progress>], flags: &Flags) {
-    if flags.out.is_none() {
+fn announce(sources: &[Arc<Progress>], run: &Run) {
+    if run.out.is_none() {
         log::info!("no --out, so results are not saved to files");
     }
     // The run lasts as long as its longest source.
     match sources.iter().try_fold(0, |longest, source| Some(source.length?.max(longest))) {
         Some(frames) => screen::expect_frames(frames),
         None if sources.iter().any(|source| source.live) => {
-            let results = flags.out.as_ref().map_or(String::new(), |out| format!(", with results in {out}"));
+            let results = run.out.as_ref().map_or(String::new(), |out| format!(", with results in {out}"));
             log::info!("running{results}{}", if io::stderr().is_terminal() { "; Ctrl-C stops" } else { "" });
         }
         None => {}
@@ -131,13 +135,13 @@ fn reload(live: &mut Live, flags: &Flags) {
     }
 }
 
-fn summarise(report: &Report, seconds: f64, flags: &Flags) {
+fn summarise(report: &Report, seconds: f64, run: &Run) {
     for drops in report.drops.iter().filter(|drops| drops.reason != Reason::Skipped) {
         log::info!("{} dropped from `{}` to `{}`: {}", drops.count, drops.from, drops.to, drops.reason.name());
     }
     let frames = report.frames();
     if frames > 0 || report.error.is_none() {
-        let results = flags.out.as_ref().map_or(String::new(), |out| format!("; results are in {out}"));
+        let results = run.out.as_ref().map_or(String::new(), |out| format!("; results are in {out}"));
         log::info!("{frames} frame{} in {seconds:.1} s{results}", if frames == 1 { "" } else { "s" });
     }
 }

@@ -88,6 +88,7 @@ fn row(status: &Status, more_notes: &[String]) -> [String; 8] {
         status.rejection.as_ref().map(|rejection| format!("the last update was rolled back: {}", rejection.reason)),
         (!status.damaged.is_empty()).then(|| "a slot is damaged".into()),
     ];
+    let own_notes = running.into_iter().flat_map(|running| running.notes.iter().cloned());
     let cell = |text: Option<String>| text.filter(|text| !text.is_empty()).unwrap_or_else(|| "-".into());
     [
         String::new(),
@@ -97,7 +98,7 @@ fn row(status: &Status, more_notes: &[String]) -> [String; 8] {
         cell(running.map(rates)),
         cell(status.free_bytes.map(size)),
         cell(status.previous.as_ref().map(Manifest::title)),
-        notes.into_iter().flatten().chain(more_notes.iter().cloned()).collect::<Vec<_>>().join("; "),
+        notes.into_iter().flatten().chain(own_notes).chain(more_notes.iter().cloned()).collect::<Vec<_>>().join("; "),
     ]
 }
 

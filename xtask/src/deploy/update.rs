@@ -199,7 +199,7 @@ fn agree(host: &Host, wish: &Wish, on_box: Option<&protocol::Settings>, edits: E
     if let Some(keys) = before.and_then(|before| before.differences(&merged.settings)) {
         host.say(&format!("this changes {keys}"));
     }
-    warn_of_inputs(host, wish, &configured, before);
+    warn_of_inputs(host, wish, &configured);
     let text =
         |new: &Settings, old: Option<&Settings>, text: &str| if Some(new) == old { text.into() } else { new.to_file() };
     let texts = [text(&wanted, Some(&deployed), old_texts[0]), text(&merged.settings, actual.as_ref(), old_texts[1])];
@@ -207,7 +207,7 @@ fn agree(host: &Host, wish: &Wish, on_box: Option<&protocol::Settings>, edits: E
 }
 
 /// These have frames, so no trial would notice them.
-fn warn_of_inputs(host: &Host, wish: &Wish, configured: &Blueprint, before: Option<&Settings>) {
+fn warn_of_inputs(host: &Host, wish: &Wish, configured: &Blueprint) {
     if let Some(source) = wish.reading_recording(configured) {
         host.say(&format!(
             "warning: `{source}` reads a recording, which the box will play and count again whenever it ends; for a \
@@ -215,20 +215,8 @@ fn warn_of_inputs(host: &Host, wish: &Wish, configured: &Blueprint, before: Opti
         ));
     }
     // An image may have its camera named on its card.
-    if host.kind == Kind::Image {
-        return;
-    }
-    if let Some(source) = wish.reading_demo(configured) {
-        host.say(&format!(
-            "`{source}` reads the demo, and the box will keep what it learns and records from that; for a camera, \
-             give --input camera: or set `{source}.input`"
-        ));
-    }
-    if let Some(source) = before.and_then(|before| wish.leaving_demo(configured, before)) {
-        host.say(&format!(
-            "warning: `{source}` leaves the demo, whose records, and any counting line, stay on the box; to start \
-             afresh after this deploy, stop the keeper, rename `state` and `out` in its root folder, and start it"
-        ));
+    if let Some(source) = wish.reading_demo(configured).filter(|_| host.kind != Kind::Image) {
+        host.say(&format!("`{source}` reads the demo; for a camera, give --input camera: or set `{source}.input`"));
     }
 }
 
@@ -294,7 +282,15 @@ mod tests {
     fn a_first_rate_is_waited_for_but_not_for_ever() {
         let is_known = |(up_s, per_second)| {
             let sources = [("camera".into(), Source { frames: 0, per_second })].into();
-            has_rates(&Running { slot: String::new(), pid: 1, ready: true, up_s, console: None, sources })
+            has_rates(&Running {
+                slot: String::new(),
+                pid: 1,
+                ready: true,
+                up_s,
+                console: None,
+                sources,
+                notes: Vec::new(),
+            })
         };
         assert_eq!([(3, 0.0), (3, 30.0), (FIRST_RATE_S, 0.0)].map(is_known), [false, true, true]);
     }

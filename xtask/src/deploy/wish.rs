@@ -179,12 +179,6 @@ impl Wish {
         Input::all(blueprint, self.node.as_deref()).into_iter().find(is_file).map(|input| input.source)
     }
 
-    /// One that shows the demo with the settings `before`, and no longer does in `blueprint`.
-    pub(super) fn leaving_demo(&self, blueprint: &Blueprint, before: &Settings) -> Option<String> {
-        let before = self.configured(before).ok()?;
-        self.demos(&before).find(|source| self.demos(blueprint).all(|other| other != *source))
-    }
-
     /// One that had a real input in the settings `before`, and that nobody has asked to show the demo.
     pub(super) fn falling_to_demo(&self, blueprint: &Blueprint, before: &Settings) -> Option<String> {
         self.demos(blueprint).find(|name| {
@@ -252,7 +246,7 @@ mod tests {
     }
 
     #[test]
-    fn a_recording_is_noticed_and_so_is_the_end_of_the_demo() {
+    fn a_recording_is_noticed_and_so_is_the_demo() {
         let mut wish = Wish::new(&plan_own("configs/road.toml", Board::this_machine()).unwrap(), None).unwrap();
         for (input, is_recording, is_real) in [
             ("demo:", false, false),
@@ -263,8 +257,7 @@ mod tests {
             wish.apply_input(input).unwrap();
             let configured = wish.configured(&wish.settings).unwrap();
             assert_eq!(wish.reading_recording(&configured).is_some(), is_recording, "{input}");
-            assert_eq!(wish.leaving_demo(&configured, &Settings::default()).is_some(), is_real, "{input}");
-            assert_eq!(wish.leaving_demo(&configured, &wish.settings), None);
+            assert_eq!(wish.reading_demo(&configured).is_none(), is_real, "{input}");
         }
     }
 }

@@ -135,11 +135,8 @@ fn advice(name: &str, source: &str) -> String {
         "lenslet-{name} shows the demo scene until it is given a camera. On the box:
   sudo lenslet-{name} --cameras    lists them, each with a line to paste
   sudoedit {}/settings.toml    takes that line, under [{source}]
-  sudo systemctl stop lenslet-{name}
-  sudo mv -T {data} {data}.demo    or the site inherits the records and the counting line of the demo
-  sudo systemctl start lenslet-{name}",
-        unit::settings_folder(name),
-        data = unit::data_folder(name)
+  sudo systemctl restart lenslet-{name}",
+        unit::settings_folder(name)
     )
 }
 
@@ -180,8 +177,8 @@ mod tests {
     }
 
     #[test]
-    fn the_advice_sets_the_demos_data_aside_and_can_be_quoted() {
+    fn the_advice_names_the_settings_and_can_be_quoted() {
         let advice = super::advice("road", "camera");
-        assert!(advice.contains("mv -T /var/lib/lenslet/road /var/lib/lenslet/road.demo") && !advice.contains('\''));
+        assert!(advice.contains("/etc/lenslet/road/settings.toml") && !advice.contains('\''));
     }
 }

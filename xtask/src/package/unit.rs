@@ -21,7 +21,7 @@ pub(crate) fn data_folder(name: &str) -> String {
 /// The firmware's flags for this layout, and then those of the environment file, as `ExecStart` takes them.
 pub(crate) fn firmware_flags(name: &str) -> String {
     let (settings, data) = (settings_folder(name), data_folder(name));
-    format!("--settings {settings}/settings.toml --state {data}/state --out {data}/out $LENSLET_FLAGS")
+    format!("--settings {settings}/settings.toml --state {data}/state --out {data}/out --demo-apart $LENSLET_FLAGS")
 }
 
 /// A service whose main process speaks the notify protocol, feeds the watchdog, and reloads on SIGHUP.

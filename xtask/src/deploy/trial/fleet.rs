@@ -65,7 +65,9 @@ pub(super) fn fleet(rig: &Rig) -> Result<()> {
     rig.expect("rollback", 2, &["--all"])?;
     rig.expect("logs", 0, &["north 20", "south 20"])?;
     rig.expect("fetch --out collected", 0, &[])?;
-    ensure!(["north", "south"].iter().all(|name| rig.path("collected").join(name).join("counts.jsonl").exists()));
+    ensure!(
+        ["north", "south"].iter().all(|name| rig.path("collected").join(name).join("demo-run/counts.jsonl").exists())
+    );
     Ok(())
 }
 

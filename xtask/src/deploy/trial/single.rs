@@ -46,7 +46,7 @@ pub(super) fn good_updates(rig: &Rig) -> Result<()> {
         &["second ", "this changes `camera.flip`", "is live"],
     )?;
     ensure!(settings()?.contains("rotate") && settings()?.contains("flip"), "the settings did not add up");
-    rig.expect(&format!("status {at}"), 0, &["second ", "running", "camera ", "first "])?;
+    rig.expect(&format!("status {at}"), 0, &["second ", "running", "camera ", "first ", "`camera` reads the demo"])?;
 
     let mut follower = rig.start(&format!("logs {at} --follow"))?;
     follower.await_line("has passed its trial")?;
@@ -64,8 +64,11 @@ pub(super) fn good_updates(rig: &Rig) -> Result<()> {
     rig.expect(&format!("fetch {at} --out fetched"), 0, &[])?;
     let (rows, put_away) = (fs::read(here.join("rows.csv"))?, fs::read(here.join("rows.2026-05-04.csv"))?);
     ensure!(rows == b"c\n" && put_away == b"a\nb\n" && !here.join(".replaced").exists(), "a rotation was not followed");
-    let fetched = fs::read(here.join("counts.jsonl"))?;
-    ensure!(!fetched.is_empty() && fs::read(there.join("counts.jsonl"))?.starts_with(&fetched), "the records differ");
+    let fetched = fs::read(here.join("demo-run/counts.jsonl"))?;
+    ensure!(
+        !fetched.is_empty() && fs::read(there.join("demo-run/counts.jsonl"))?.starts_with(&fetched),
+        "the records differ"
+    );
     Ok(())
 }
 

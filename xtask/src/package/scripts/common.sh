@@ -70,7 +70,6 @@ forget_units() {
 purge() {
     rm -f "$wants/$package.service" "$wants/$package"@*.service "/etc/lenslet/$name.env" "$installed"
     rm -rf "/etc/lenslet/$name" "/etc/lenslet/$name"@* "/var/lib/lenslet/$name" "/var/lib/lenslet/$name"@*
-    rm -rf "/var/lib/lenslet/$name.demo"
     rmdir /etc/lenslet /var/lib/lenslet 2>/dev/null || true
 }
 

@@ -30,7 +30,7 @@ const CURL: Tool = Tool { purpose: "to ask a console", packages: &["curl"], is_p
 
 const SETTINGS: &str = "/etc/lenslet/road/settings.toml";
 const ENABLED: &str = "/etc/systemd/system/multi-user.target.wants/lenslet-road.service";
-const RESULTS: &str = "/var/lib/lenslet/road/out/road.jsonl";
+const RESULTS: &str = "/var/lib/lenslet/road/out/demo-run/road.jsonl";
 
 /// How one kind of package is handled, as shell commands.
 struct Kind {
