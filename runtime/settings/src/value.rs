@@ -71,7 +71,8 @@ fn figures(value: &DeValue<'_>, stem: &str) -> Option<Setting> {
 fn number(value: &DeValue<'_>) -> Option<f64> {
     match value {
         DeValue::Integer(whole) => i128::from_str_radix(whole.as_str(), whole.radix()).ok().map(|whole| whole as f64),
-        DeValue::Float(number) => number.as_str().parse().ok(),
+        // The sum makes -0.0 into 0.0, which is what it reads back as once it is written.
+        DeValue::Float(number) => number.as_str().parse().ok().map(|number: f64| number + 0.0),
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use std::{fs, path::Path, process::Command, thread};
+use std::{fs, path::Path, process::Command, sync::LazyLock, thread};
 
 use lenslet::Error;
 use lenslet_boards::host::Cpus;
@@ -79,7 +79,9 @@ impl Board {
 
     /// All that come with Lenslet.
     pub fn shipped() -> Result<Vec<Self>, Error> {
-        shipped_names()?.iter().map(|name| Self::load(name)).collect()
+        static ALL: LazyLock<Result<Vec<Board>, Error>> =
+            LazyLock::new(|| shipped_names()?.iter().map(|name| Board::load(name)).collect());
+        ALL.clone()
     }
 
     /// The shipped board for a box whose `uname -m` is `machine`. `compatible` is its device tree's list, which begins

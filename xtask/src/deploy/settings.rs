@@ -48,10 +48,16 @@ impl Settings {
     /// Reads a box's file. It may be for other firmware, so what `blueprint` does not know is kept as it was written.
     pub(super) fn of_box(document: &Document, blueprint: &Blueprint) -> Result<Self, Mistake> {
         let (table, mut settings) = (document.parse()?, Self::default());
-        for Entry { operator, key, value, .. } in entries(&table, blueprint)? {
+        for Entry { operator, key, name, value } in entries(&table, blueprint)? {
             let known = blueprint.spec(operator, &key).ok().and_then(|spec| setting(value, &spec, None).ok());
             let text = known.map_or_else(|| document.text[value.span()].into(), |known| to_toml(&known));
             settings.set(blueprint, operator, &key, &text);
+            let is_bare =
+                |word: &str| !word.is_empty() && word.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+            // No firmware has such a key, and writing it to the box again would spoil the file.
+            if !is_bare(operator) || !key.split('.').all(is_bare) || DeTable::parse(&settings.to_file()).is_err() {
+                return Err(Mistake::new(name.span(), format!("`{operator}.{key}` is no setting"), "remove it"));
+            }
         }
         Ok(settings)
     }

@@ -71,8 +71,10 @@ impl Facts {
 
     fn processor(&self, board: &Board) -> Option<Finding> {
         let present: Vec<_> = self.get("extensions").split_whitespace().collect();
-        let is_comparable = !present.is_empty() && self.identity(board).verdict != Verdict::Blocks;
-        Some(match &processor::missing(board, &present).filter(|_| is_comparable)?[..] {
+        if present.is_empty() || self.identity(board).verdict == Verdict::Blocks {
+            return None;
+        }
+        Some(match &processor::missing(board, &present)?[..] {
             [] => Finding::fine("processor", format!("it has all that firmware for {} uses", board.name)),
             missing => {
                 let fact = format!("it lacks {}, so firmware for {} would crash", missing.join(", "), board.name);
