@@ -79,9 +79,8 @@ test("keys draw a line, the ground is given in two steps, and a crop is drawn in
 test("a proposed line is shown, and becomes the value once it is dragged", async (t) => {
   const box = await Box.start(t, "TRAFFIC", { flags: ["--set", "counter.propose_after=1"] });
   const page = await box.open(t);
-  const [start, end] = await until("a line is proposed", () =>
-    box.get("/streams/counter.json").then(({ value }) => value.line, () => null),
-  );
+  const result = () => box.get("/streams/counter.json").catch(() => null);
+  const [start, end] = await until("a line is proposed", async () => (await result())?.value?.line);
 
   await draw(page, "counter.line");
   await page.getByLabel("line corner 2").waitFor();
