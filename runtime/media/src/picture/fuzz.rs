@@ -4,7 +4,7 @@ use lenslet_core::{Payload, Shape};
 use lenslet_kernels::Size;
 use lenslet_operators::payload::{Frame, RawFrame};
 
-use super::{Kind, Packed, check_size, decode, decode_levels};
+use super::{Kind, Packed, check_size, decode, decode_levels, huffman};
 use crate::fuzz::kit::{Parser, seeds};
 
 const MAX_SIZE: Size = Size::new(48, 32);
@@ -17,7 +17,15 @@ pub(crate) const PNM: Parser = ("pictures/pnm", picture, || {
         .collect()
 });
 pub(crate) const PNG: Parser = ("pictures/png", picture, || encoded(Kind::Png));
-pub(crate) const JPEG: Parser = ("pictures/jpeg", picture, || encoded(Kind::Jpeg));
+pub(crate) const JPEG: Parser = ("pictures/jpeg", jpeg, || encoded(Kind::Jpeg));
+
+/// Also as a camera's own file, which is sent on.
+fn jpeg(file: &[u8]) -> bool {
+    let mut complete = Vec::new();
+    huffman::append_complete(file, &mut complete);
+    assert!((file.len()..file.len() + 500).contains(&complete.len()));
+    picture(file)
+}
 
 /// As a frame, and as a band.
 fn picture(file: &[u8]) -> bool {

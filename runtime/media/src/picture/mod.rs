@@ -4,6 +4,7 @@ mod encode;
 mod exact;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
+mod huffman;
 mod jpeg;
 mod originals;
 mod png;

@@ -1,4 +1,4 @@
-//! Keeping the JPEG files that pictures were decoded from, so that they can be sent on untouched.
+//! Keeping the JPEG files that pictures were decoded from, so that they can be sent on without loss.
 
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -28,6 +28,6 @@ pub(super) fn keep(file: &[u8], size: Size) -> Option<Jpeg> {
     let buffer = buffers.get_mut(free)?;
     let bytes = Arc::get_mut(buffer)?;
     bytes.clear();
-    bytes.extend_from_slice(file);
+    super::huffman::append_complete(file, bytes);
     Some(buffer.clone())
 }
