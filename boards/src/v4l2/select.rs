@@ -88,7 +88,7 @@ impl Selector {
             Self::Path(path) => return Ok((path.clone(), open_camera(system, path)?)),
             Self::Keys(keys) => keys,
         };
-        let (mut matches, mut cameras, mut forbidden) = (Vec::new(), Vec::new(), false);
+        let (mut matches, mut cameras, mut refusal) = (Vec::new(), Vec::new(), None);
         for path in system.nodes() {
             match open_camera(system, &path) {
                 Ok(device) => {
@@ -97,14 +97,16 @@ impl Selector {
                         matches.push((path, device));
                     }
                 }
-                Err(trouble) => forbidden |= trouble == Trouble::Forbidden,
+                Err(Trouble::Absent | Trouble::NotCamera(_)) => {}
+                // It may be the one that is looked for.
+                Err(trouble) => refusal = refusal.or(Some(trouble)),
             }
         }
         if matches.len() > 1 {
             let inputs = matches.iter().map(|(path, device)| stable_input(path, device.identity(), &cameras));
             return Err(Trouble::Ambiguous(inputs.collect()));
         }
-        matches.pop().ok_or(if forbidden { Trouble::Forbidden } else { Trouble::Absent })
+        matches.pop().ok_or(refusal.unwrap_or(Trouble::Absent))
     }
 }
 

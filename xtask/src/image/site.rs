@@ -117,7 +117,12 @@ impl Site {
         if let Some(key) = here.iter().find_map(|one| needs_ffmpeg(&blueprint, one)) {
             return Err(cannot_serve(format!("`{key}` needs ffmpeg, which no image has")));
         }
-        for Input { source, what } in Input::all(&blueprint, node).into_iter().filter(Input::is_demo) {
+        let inputs = Input::all(&blueprint, node);
+        if let Some(Input { source, what }) = inputs.iter().find(|input| input.what.starts_with("/dev/v4l/")) {
+            let remedy = "name the camera with `camera:`, as `lenslet cameras` shows";
+            return Err(Error::input(format!("`{source}` reads {what}, but no image has such links; {remedy}")).into());
+        }
+        for Input { source, what } in inputs.into_iter().filter(Input::is_demo) {
             self.notes.push(format!("`{source}` reads {what}; --input camera: or a line on the card changes that"));
         }
         Ok(blueprint)
@@ -196,6 +201,12 @@ mod tests {
             assert!(error.contains("ffmpeg") && error.contains("lenslet deploy") && !error.contains("s3cret"));
         }
         assert!(sites("road.toml", changes[0], input("camera:serial=1.2")).unwrap()[0].notes.is_empty());
+    }
+
+    #[test]
+    fn a_link_that_udev_would_make_is_refused() {
+        let error = sites("road.toml", ["", ""], input("/dev/v4l/by-id/usb-cam")).err().unwrap();
+        assert!(error.to_string().contains("no image has such links"), "{error}");
     }
 
     #[test]

@@ -113,6 +113,15 @@ fn each_refusal_is_explained_once_and_outlasted() {
 }
 
 #[test]
+fn a_camera_that_is_looked_for_and_cannot_be_opened_is_not_called_absent() {
+    for (errno, words) in [(Errno::BUSY, "busy; stop the program"), (Errno::IO, "failed to open it")] {
+        let machine = machine_with([Model { refuses: Some(("open", errno)), ..Model::webcam() }]);
+        let mut bench = Bench::open(machine, "camera:", options()).unwrap();
+        assert_eq!((bench.frame_within(5 * SECOND), bench.said(words)), (None, 1), "{errno}");
+    }
+}
+
+#[test]
 fn a_buffer_that_is_still_lent_does_not_make_the_camera_seem_busy() {
     for orphans_buffers in [true, false] {
         let mut bench = Bench::of(Model { orphans_buffers, ..Model::webcam() });
