@@ -18,6 +18,7 @@ pub(super) struct Outlet {
     /// Whether the writer runs on to its end after this reader has finished.
     pub(super) outlives_reader: bool,
     pub(super) drops: DropDial,
+    pub(super) reminder: Reminder,
 }
 
 impl Outlet {
@@ -25,18 +26,33 @@ impl Outlet {
     fn send(&mut self, mark: &Mark, payload: Option<Handle>) {
         let sender = self.sender.as_mut().filter(|_| self.carries_gaps || payload.is_some());
         if sender.is_some_and(|sender| sender.send(mark, payload)) {
-            self.count_drop();
+            self.count_drop(mark.time_ns);
         }
     }
 
     #[cold]
-    fn count_drop(&mut self) {
+    fn count_drop(&mut self, time_ns: u64) {
         self.drops.count_one();
         let Drops { from, to, reason, count } = &self.drops.drops;
-        // Ever more rarely, so that a box that is always behind does not fill its log.
-        if *reason == Reason::Full && 10u64.pow(count.ilog10()) == *count {
+        if *reason == Reason::Full && self.reminder.is_due(*count, time_ns) {
             log::warn!("`{to}` cannot keep up, and has missed {count} from `{from}`");
         }
+    }
+}
+
+/// Tells of drops ever more rarely, so that a box that is always behind does not fill its log, but at least hourly.
+#[derive(Default)]
+pub(super) struct Reminder {
+    told_ns: u64,
+}
+
+impl Reminder {
+    const LONGEST_SILENCE_NS: u64 = 3_600_000_000_000;
+
+    fn is_due(&mut self, count: u64, time_ns: u64) -> bool {
+        let is_due = 10u64.pow(count.ilog10()) == count || time_ns.abs_diff(self.told_ns) >= Self::LONGEST_SILENCE_NS;
+        self.told_ns = if is_due { time_ns } else { self.told_ns };
+        is_due
     }
 }
 
@@ -98,4 +114,11 @@ impl Outlets {
     pub(super) fn close(&mut self) {
         self.edges.iter_mut().for_each(|outlet| outlet.sender = None);
     }
+}
+
+#[test]
+fn a_drop_is_told_at_each_power_of_ten_and_after_an_hour_of_silence() {
+    let mut reminder = Reminder::default();
+    let told = (1..=300).filter(|&minute| reminder.is_due(minute, minute * 60_000_000_000));
+    assert!(told.eq([1, 10, 70, 100, 160, 220, 280]));
 }

@@ -266,7 +266,8 @@ impl<'a> Wiring<'a> {
         let Link { branch, role, twin, hurried, carries_gaps, outlives_reader, .. } = *link;
         self.seat_at(reader).stage.inlets.add(receiver, role, twin, hurried, unpaired);
         let seat = self.seat_at(writer);
-        seat.stage.outlets.edges.push(Outlet { sender: Some(sender), branch, carries_gaps, outlives_reader, drops });
+        let (sender, reminder) = (Some(sender), Default::default());
+        seat.stage.outlets.edges.push(Outlet { sender, branch, carries_gaps, outlives_reader, drops, reminder });
         if writer.lane == reader.lane && role == Role::Drives && writer.seat < reader.seat {
             seat.followers.push(reader.seat);
         }
