@@ -22,6 +22,7 @@ mod retry;
 mod sender;
 mod shared;
 mod spool;
+mod stride;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "tls")]

@@ -13,6 +13,7 @@ use crate::{
     connector::Transport,
     lock, note_outage, recovered, spawn,
     spool::{Loss, Spool},
+    stride::Stride,
     wait_while,
 };
 
@@ -162,18 +163,20 @@ impl Courier {
         let (state, changed) = &*self.shared;
         self.transport.connect()?;
         lock(state).is_up = Some(true);
-        let mut has_worked = false;
+        let (mut has_worked, mut stride) = (false, Stride::FIRST);
         loop {
             let mut waited =
                 wait_while(changed, lock(state), BEAT, |state| state.spool.is_empty() && !state.is_closing);
             if waited.is_closing {
                 return Ok(());
             }
-            let batch = waited.spool.batch()?;
+            let batch = waited.spool.batch()?.cut_to(stride.0);
             drop(waited);
             let report = batch.loss.map(&self.errand.report);
             let messages: Vec<_> = report.as_deref().into_iter().chain(batch.messages.iter().map(|it| &**it)).collect();
+            let began = Instant::now();
             self.transport.send(&messages)?;
+            stride.adapt(batch.messages.len(), began.elapsed());
             (self.errand.confirmed)(batch.messages.len());
             lock(state).spool.confirm(&batch);
             changed.notify_all();

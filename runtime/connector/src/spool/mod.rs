@@ -44,6 +44,15 @@ pub(crate) struct Batch {
     end: u64,
 }
 
+impl Batch {
+    /// Leaves all but its first `messages` for the next batch.
+    pub(crate) fn cut_to(mut self, messages: usize) -> Self {
+        self.end -= self.messages.len().saturating_sub(messages) as u64;
+        self.messages.truncate(messages);
+        self
+    }
+}
+
 pub(crate) struct Spool {
     limits: Limits,
     folder: Option<Folder>,
