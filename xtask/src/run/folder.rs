@@ -54,7 +54,7 @@ fn title(input: &str) -> String {
     let mut text = without_secrets(input.strip_prefix("/dev/").unwrap_or(input));
     if input == "-" {
         text = "stdin".into();
-    } else if let Some((_, query)) = input.rsplit_once('?').filter(|_| is_address(input)) {
+    } else if let Some((_, query)) = input.split_once(['?', '=']).filter(|_| is_address(input)) {
         // It is hidden, but may be all that tells one of a recorder's cameras from the next.
         text += &format!(" {}", digest(query));
     } else if is_path(input) && !input.starts_with("/dev/") {
