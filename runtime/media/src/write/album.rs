@@ -1,6 +1,6 @@
 //! Numbered pictures that outlive a run, within a quota.
 
-use std::{collections::VecDeque, fs};
+use std::collections::VecDeque;
 
 use super::earlier::Series;
 
@@ -47,7 +47,7 @@ impl Album {
                 return;
             }
             self.bytes = self.bytes.saturating_sub(self.bytes_of(oldest));
-            if fs::remove_file(&path).is_ok() && !std::mem::replace(&mut self.has_deleted, true) {
+            if self.series.delete_quietly(oldest) && !std::mem::replace(&mut self.has_deleted, true) {
                 log::warn!("from {} on, the oldest pictures are deleted to stay within `quota_mb`", path.display());
             }
         }

@@ -32,10 +32,10 @@ pub(super) struct Series {
 }
 
 impl Series {
-    /// `NAME.000001.jsonl` and so on, for `NAME.jsonl`.
+    /// `NAME.old-000001.jsonl` and so on, for `NAME.jsonl`. The word tells them from a user's own dated copies.
     pub(super) fn beside(path: &Path) -> Self {
         let after = path.extension().map_or(String::new(), |own| format!(".{}", own.display()));
-        Self { before: format!("{}.", path.with_extension("").display()), after }
+        Self { before: format!("{}.old-", path.with_extension("").display()), after }
     }
 
     /// Those that `pattern` gives, if it has the `placeholder`.
@@ -75,9 +75,16 @@ impl Series {
     }
 
     pub(super) fn delete(&self, number: u64) {
-        let old = self.path(number);
-        if fs::remove_file(&old).is_ok() {
-            log::warn!("{} is deleted to stay within `quota_mb`", old.display());
+        if self.delete_quietly(number) {
+            log::warn!("{} is deleted to stay within `quota_mb`", self.path(number).display());
         }
+    }
+
+    /// Says whether it could. Folders that have the number go too, once they are empty.
+    pub(super) fn delete_quietly(&self, number: u64) -> bool {
+        let path = self.path(number);
+        let is_deleted = fs::remove_file(&path).is_ok();
+        path.ancestors().skip(1).take(self.after.matches('/').count()).for_each(|folder| drop(fs::remove_dir(folder)));
+        is_deleted
     }
 }

@@ -107,8 +107,8 @@ fn videos_outlive_restarts_and_only_the_oldest_are_deleted() {
         let mut video = Writing::<Video>::live(folder.root(), &settings);
         (0..frames).for_each(|number| video.write(number, 40 * number, &frame).unwrap());
     }
-    assert_eq!(["a.000002.y4m", "a.000003.y4m", "a.y4m"].map(|name| play(folder.path(name)).len()), [3, 2, 1]);
-    assert!(!folder.path("a.000001.y4m").exists());
+    assert_eq!(["a.old-000002.y4m", "a.old-000003.y4m", "a.y4m"].map(|name| play(folder.path(name)).len()), [3, 2, 1]);
+    assert!(!folder.path("a.old-000001.y4m").exists());
 }
 
 #[test]
@@ -137,4 +137,23 @@ fn pictures_are_numbered_on_after_a_restart_and_only_the_oldest_are_deleted() {
     ["p000004.png", "p000005.png"].iter().for_each(|name| fs::remove_file(disk.1.join(name)).unwrap());
     (1..3).for_each(|number| sink.write(number, number, &frame).unwrap());
     assert_eq!(names(), ["p000006.png", "p000007.png", "p000008.png", "p000009.png"]);
+}
+
+#[test]
+fn all_parts_of_the_last_video_are_kept_and_a_dated_copy_is_left_alone() {
+    let folder = Folder::new();
+    let large = "x".repeat(20_000);
+    ["a.y4m", "a-2.y4m", "a.old-000001.y4m", "a.20260504.y4m"].iter().for_each(|name| drop(folder.file(name, &large)));
+    let settings = [("file", "a.y4m".into()), ("earlier", "keep".into()), ("quota_mb", 0.01.into())];
+    Writing::<Video>::live(folder.root(), &settings).write(0, 0, &flat_frame(2, 2, [0; 3])).unwrap();
+    assert_eq!(folder.names(), ["a.20260504.y4m", "a.old-000002.y4m", "a.old-000003.y4m", "a.y4m"]);
+}
+
+#[test]
+fn a_picture_that_is_deleted_takes_its_own_folder_along() {
+    let (folder, frame) = (Folder::new(), flat_frame(1, 1, [0; 3]));
+    let settings = [("file", "{frame}/a.png".into()), ("earlier", "keep".into()), ("quota_mb", 0.01.into())];
+    let mut sink = Writing::<Pictures<Frame>>::live(folder.root(), &settings);
+    (0..5).for_each(|number| sink.write(number, number, &frame).unwrap());
+    assert_eq!(folder.names(), ["000003", "000004"]);
 }

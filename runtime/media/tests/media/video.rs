@@ -1,4 +1,4 @@
-use std::fs;
+use std::{fs, os::unix::fs::PermissionsExt};
 
 use lenslet_core::Sink;
 use lenslet_kernels::{Size, convert::Range};
@@ -122,5 +122,26 @@ fn only_other_formats_ask_for_ffmpeg() {
         record(&folder, "a.avi").sink.close().unwrap();
         let error = Writing::<Video>::open(Some(folder.root()), &[("file", "a.mp4".into())]).err().unwrap().to_string();
         assert!(error.contains("needs ffmpeg") && error.contains("end the name in .avi"), "{error}");
+    }
+}
+
+#[test]
+fn behind_a_camera_an_ffmpeg_that_dies_is_replaced() {
+    if lacks_ffmpeg() {
+        return;
+    }
+    // The name of a `Folder` has a colon, so it cannot be on the PATH.
+    let (folder, programs) = (Folder::new(), tempfile::tempdir().unwrap());
+    let script =
+        "#!/bin/sh\ncase \"$*\" in *ivf*) mkdir \"$0.died\" && exit 1; esac\nPATH=${PATH#*:} exec ffmpeg \"$@\"\n";
+    fs::write(programs.path().join("ffmpeg"), script).unwrap();
+    fs::set_permissions(programs.path().join("ffmpeg"), fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", programs.path().display(), std::env::var("PATH").unwrap());
+    if is_alone("video::behind_a_camera_an_ffmpeg_that_dies_is_replaced", |test| _ = test.env("PATH", &path)) {
+        let (mut video, frame) =
+            (Writing::<Video>::live(folder.root(), &[("file", "a.mp4".into())]), flat_frame(64, 64, [0; 3]));
+        let taken = (0..100).filter(|&second| video.write(second, 1000 * second, &frame).is_ok()).count();
+        video.sink.close().unwrap();
+        assert!(taken < 100 && play(folder.path("a.mp4")).len() >= 50, "{taken}");
     }
 }

@@ -25,6 +25,8 @@ const TICKS_PER_SECOND: u32 = 60_000;
 const FRAME_START_BYTES: usize = 12;
 /// How long ffmpeg may take over one frame, or over the end of the file.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// How long after its failure another is started, on the stream's clock.
+const REST: Duration = Duration::from_secs(30);
 
 pub(super) struct Encoding {
     path: PathBuf,
@@ -37,6 +39,8 @@ pub(super) struct Encoding {
     pipe: Option<ChildStdin>,
     record: Vec<u8>,
     next_tick: u64,
+    /// The times of the first and the latest frame that ffmpeg failed to take.
+    failing: Option<[Duration; 2]>,
 }
 
 impl Encoding {
@@ -65,7 +69,8 @@ impl Encoding {
         let [ticks, seconds] = [TICKS_PER_SECOND, 1].map(u32::to_le_bytes);
         let record = [&b"DKIF\0\0\x20\0I420"[..], &width, &height, &ticks, &seconds, &[0; 8]].concat();
         let (path, floor) = (path.into(), Floor::default());
-        let mut encoding = Self { path, file, length: 0, floor, ffmpeg, pipe: Some(pipe), record, next_tick: 0 };
+        let mut encoding =
+            Self { path, file, length: 0, floor, ffmpeg, pipe: Some(pipe), record, next_tick: 0, failing: None };
         encoding.send()?;
         Ok(encoding)
     }
@@ -120,7 +125,15 @@ impl Track for Encoding {
         let length = (self.record.len() - FRAME_START_BYTES) as u32;
         self.record[..4].copy_from_slice(&length.to_le_bytes());
         self.record[4..FRAME_START_BYTES].copy_from_slice(&tick.to_le_bytes());
-        self.send().map(|()| true)
+        let sent = self.send();
+        if sent.is_err() {
+            self.failing = Some([self.failing.map_or(shot.time, |[first, _]| first), shot.time]);
+        }
+        sent.map(|()| true)
+    }
+
+    fn is_full(&self) -> bool {
+        self.failing.is_some_and(|[first, latest]| latest.saturating_sub(first) >= REST)
     }
 
     fn finish(&mut self) -> Result<u64, Error> {

@@ -58,7 +58,7 @@ trait Track: Send {
     /// Returns `false`, and adds nothing, if the file would grow too large.
     fn add(&mut self, shot: Shot<'_>) -> Result<bool, Error>;
 
-    /// Whether its format can hold no more.
+    /// Whether its format can hold no more, or its encoder is due to be replaced.
     fn is_full(&self) -> bool {
         false
     }
@@ -117,7 +117,8 @@ impl Part {
 
 /// Writes a video at the pace of the frames' capture times.
 ///
-/// When the frames change size, an AVI file is full, or the file has gone, it goes on in `NAME-2`, `NAME-3` and so on.
+/// When the frames change size, an AVI file is full, ffmpeg has died, or the file has gone, it goes on
+/// in `NAME-2`, `NAME-3` and so on.
 pub struct Video {
     path: PathBuf,
     container: Container,
@@ -148,7 +149,7 @@ impl Sink for Video {
             Self { path, container, part: None, parts: 0, bytes_left, kept_bytes: kept_bytes(setup, &QUOTA_MB) };
         // A recording should fail before any work is done. A live run tries again with each frame.
         if !disk::is_live(setup) {
-            video.put_away(&video.path)?;
+            video.put_away()?;
             disk::create(&video.path).map_err(|error| unwritable(&video.path, &error))?;
         }
         Ok(Some(video))
@@ -163,8 +164,8 @@ impl Sink for Video {
         let part = match &mut self.part {
             Some(part) => part,
             None => {
-                let path = self.next_path();
-                self.put_away(&path)?;
+                let path = self.path_of(self.parts);
+                self.put_away()?;
                 let track = self.container.start(&path, size)?;
                 if self.parts > 0 {
                     log::info!("the video goes on in {}", path.display());
@@ -193,20 +194,27 @@ impl Sink for Video {
 }
 
 impl Video {
-    fn next_path(&self) -> PathBuf {
-        if self.parts == 0 {
+    /// Where the part goes that has so many `before` it.
+    fn path_of(&self, before: u32) -> PathBuf {
+        if before == 0 {
             return self.path.clone();
         }
         let [stem, extension] = [self.path.file_stem(), self.path.extension()].map(Option::unwrap_or_default);
-        self.path.with_file_name(format!("{}-{}.{}", stem.display(), self.parts + 1, extension.display()))
+        self.path.with_file_name(format!("{}-{}.{}", stem.display(), before + 1, extension.display()))
     }
 
-    /// Keeps what an earlier run wrote at `path`, and of the videos before it the newest that fit beside it.
-    fn put_away(&self, path: &Path) -> Result<(), Error> {
-        let found = path.metadata().ok().filter(|file| file.is_file() && file.len() > 0);
-        let (Some(quota_bytes), Some(found)) = (self.kept_bytes, found) else { return Ok(()) };
-        let (series, mut bytes) = (Series::beside(&self.path), found.len());
-        for number in series.put_away(path)?.into_iter().rev() {
+    /// Keeps what an earlier run wrote where the next parts go, and of the videos before it the newest that fit too.
+    fn put_away(&self) -> Result<(), Error> {
+        let Some(quota_bytes) = self.kept_bytes else { return Ok(()) };
+        let later = (self.parts + 1..).map(|before| self.path_of(before)).take_while(|path| path.exists());
+        let (series, mut bytes, mut older) = (Series::beside(&self.path), 0, None);
+        for path in [self.path_of(self.parts)].into_iter().chain(later) {
+            if let Some(found) = path.metadata().ok().filter(|file| file.is_file() && file.len() > 0) {
+                older.get_or_insert(series.put_away(&path)?);
+                bytes += found.len();
+            }
+        }
+        for number in older.into_iter().flatten().rev() {
             bytes += series.bytes(number);
             if bytes > quota_bytes {
                 series.delete(number);
@@ -217,8 +225,11 @@ impl Video {
 
     fn finish_part(&mut self) -> Result<(), Error> {
         let Some(mut part) = self.part.take() else { return Ok(()) };
-        let bytes = part.track.finish()?;
+        let finished = part.track.finish();
+        let bytes = finished.clone().unwrap_or_else(|_| part.path.metadata().map_or(0, |file| file.len()));
         self.bytes_left = self.bytes_left.map(|left| left.saturating_sub(bytes));
-        Ok(())
+        // An encoder that keeps failing must not leave an empty file each time.
+        self.parts -= u32::from(finished.is_err() && bytes == 0);
+        finished.map(drop)
     }
 }
