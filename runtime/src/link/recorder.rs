@@ -105,7 +105,7 @@ impl Recorder {
         self.writer.write(header, bytes).map_err(|error| unwritable(&self.path, &error))?;
         let record = self.writer.get_mut();
         if self.length + record.len() as u64 > self.allowance {
-            let remedy = "move earlier recordings away, or raise `quota_mb`";
+            let remedy = "move earlier recordings away or raise `quota_mb`, and start again";
             return Err(Error::failed(format!("{} has reached its quota; {remedy}", self.path.display())));
         }
         let appended = match record.len() as u64 >= room(&self.file) {

@@ -85,7 +85,7 @@ impl Node {
         fault.count(&mut self.effects.counters);
         let level = if matches!(fault, Fault::Closed(_)) { Level::Info } else { Level::Warn };
         if !node.is_empty() {
-            self.effects.log(level, now_ns, format_args!("lost node `{node}` at {address}: {fault}"));
+            self.effects.log(level, now_ns, format_args!("disconnected from node `{node}` at {address}: {fault}"));
         } else if !dialled {
             self.effects.log(level, now_ns, format_args!("dropped {address}: {fault}"));
         }
