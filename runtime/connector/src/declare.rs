@@ -18,7 +18,7 @@ pub const QUOTA: Value<f32> =
     Value::number("quota_mb", 32.0, [0.01, 1e5], "The most that waits under `--state`; then the oldest are dropped")
         .unit("MB")
         .binding(Binding::Start);
-/// Below the floor of the file sinks, so that a disk which they have filled still has room for a spool.
+/// Below the file sinks' floor on any disk over 400 MB, so that one which they have filled still has room for a spool.
 pub const KEEP_FREE: Value<f32> =
     Value::number("keep_free_mb", 8.0, [0.0, 1e9], "The spool does not grow while the disk has less room than this")
         .unit("MB")

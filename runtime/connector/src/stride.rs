@@ -3,8 +3,9 @@
 
 use std::time::Duration;
 
-const QUICK: Duration = Duration::from_secs(2);
-const SLOW: Duration = Duration::from_secs(5);
+/// Twice this is still well within the 30 s that a heartbeat may take.
+const QUICK: Duration = Duration::from_secs(7);
+const SLOW: Duration = Duration::from_secs(15);
 
 /// Of one connection.
 pub(crate) struct Stride(pub(crate) usize);
@@ -32,5 +33,8 @@ fn it_grows_as_far_as_the_link_is_quick_and_not_while_idle() {
         }
         stride.0.min(64)
     };
-    assert_eq!([(0, 1), (64, 1), (64, 900), (64, 9000)].map(|(waiting, ms)| after_batches(waiting, ms)), [1, 64, 4, 1]);
+    assert_eq!(
+        [(0, 1), (64, 1), (64, 900), (64, 9000)].map(|(waiting, ms)| after_batches(waiting, ms)),
+        [1, 64, 16, 1]
+    );
 }

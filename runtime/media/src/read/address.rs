@@ -5,8 +5,6 @@ use std::{env, fmt, fs, ops::Range};
 use lenslet_core::Error;
 
 const HIDDEN: &str = "***";
-/// What follows is a query, or is like one: some cameras take `/user=admin&password=...` as their path.
-const QUERY_MARKS: [char; 2] = ['?', '='];
 
 /// Whether an input is a network address, or a secret that stands for one, and so not a path.
 pub fn is_address(what: &str) -> bool {
@@ -31,14 +29,20 @@ fn credentials(address: &str) -> Option<Range<usize>> {
     Some(start..start + address[start..].rfind('@')?)
 }
 
+/// After a `?`, or where a step of the path has a key: some cameras take `/user=admin&password=...`.
+fn query_start(text: &str) -> Option<usize> {
+    let has_key = |at: usize| text[at + 1..].split(['/', '?']).next().is_some_and(|step| step.contains('='));
+    text.match_indices(['/', '?']).find(|&(at, mark)| mark == "?" || has_key(at)).map(|(at, _)| at + 1)
+}
+
 /// Where the password and the query are, in order.
 fn secret_parts(address: &str) -> Vec<Range<usize>> {
     let credentials = credentials(address).unwrap_or_default();
     let (start, end) = (credentials.start, credentials.end);
-    let query = |from: usize| address[from..].find(QUERY_MARKS).map(|mark| from + mark + 1..address.len());
+    let query = |from: usize| query_start(&address[from..]).map(|start| from + start..address.len());
     // Credentials with no password are a token.
     let password = start + address[credentials].find(':').map_or(0, |colon| colon + 1)..end;
-    let parts = if address[start..end].contains(QUERY_MARKS) {
+    let parts = if query(start).is_some_and(|query| query.start <= end) {
         // The `@` may be in the query, or the `?` in the password.
         [query(start).map(|query| query.start.min(password.start)..query.end), None]
     } else {
@@ -142,7 +146,8 @@ mod tests {
             ("http://token@camera/video?pwd=s3cret", "http://***@camera/video?***"),
             ("http://camera/video?user=me@home&pwd=s3cret", "http://***"),
             ("rtsp://admin:wh?t@camera/main", "rtsp://admin:***"),
-            ("rtsp://camera/user=admin_password=s3cret_channel=1", "rtsp://camera/user=***"),
+            ("rtsp://camera/user=admin_password=s3cret_channel=1", "rtsp://camera/***"),
+            ("rtsp://admin:abc=@camera/main", "rtsp://admin:***@camera/main"),
             ("rtsp://camera/user=admin&password=s3@cret", "rtsp://***"),
             ("clips/who?@home.mp4", "clips/who?@home.mp4"),
         ] {

@@ -32,10 +32,10 @@ pub(super) struct Series {
 }
 
 impl Series {
-    /// `NAME.old-000001.jsonl` and so on, for `NAME.jsonl`. The word tells them from a user's own dated copies.
+    /// `NAME.earlier-000001.jsonl` and so on, for `NAME.jsonl`. The word tells them from a user's own dated copies.
     pub(super) fn beside(path: &Path) -> Self {
         let after = path.extension().map_or(String::new(), |own| format!(".{}", own.display()));
-        Self { before: format!("{}.old-", path.with_extension("").display()), after }
+        Self { before: format!("{}.earlier-", path.with_extension("").display()), after }
     }
 
     /// Those that `pattern` gives, if it has the `placeholder`.

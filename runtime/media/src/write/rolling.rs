@@ -9,7 +9,7 @@ use super::{disk::Appender, earlier::Series};
 /// The quota is shared among this many files, so that an eighth of it is deleted at a time.
 const FILES: u64 = 8;
 
-/// Once `NAME.jsonl` is full it becomes `NAME.old-000001.jsonl`, and so on.
+/// Once `NAME.jsonl` is full it becomes `NAME.earlier-000001.jsonl`, and so on.
 pub(super) struct Rolling {
     path: PathBuf,
     file: Appender,
@@ -61,7 +61,7 @@ fn lines_outlive_restarts_and_only_the_oldest_are_deleted() {
 
     let folder = tempfile::tempdir().unwrap();
     let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
-    for other in ["a.20260504.jsonl", "ab.old-000001.jsonl", "a.old-000001.txt"] {
+    for other in ["a.20260504.jsonl", "ab.earlier-000001.jsonl", "a.earlier-000001.txt"] {
         fs::write(folder.path().join(other), "").unwrap();
     }
     for line in 10..31 {
@@ -71,7 +71,7 @@ fn lines_outlive_restarts_and_only_the_oldest_are_deleted() {
             .unwrap();
     }
     assert_eq!(
-        [read("a.old-000004.jsonl"), read("a.old-000010.jsonl"), read("a.jsonl")],
+        [read("a.earlier-000004.jsonl"), read("a.earlier-000010.jsonl"), read("a.jsonl")],
         ["16\n17\n", "28\n29\n", "30\n"]
     );
     assert_eq!(fs::read_dir(folder.path()).unwrap().count() as u64, FILES + 3);

@@ -72,7 +72,7 @@ fn a_video_begins_when_its_disk_comes_and_goes_on_when_it_is_back() {
     }
     video.sink.close().unwrap();
     disk.plug();
-    assert_eq!(["a.y4m", "a-2.y4m"].map(|name| play(disk.1.join(name)).len()), [2, 3]);
+    assert_eq!(["a.y4m", "a.part-2.y4m"].map(|name| play(disk.1.join(name)).len()), [2, 3]);
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn a_video_goes_on_elsewhere_when_another_file_takes_its_name() {
         .and_then(|()| fs::rename(disk.1.join("other"), disk.1.join("a.y4m")))
         .unwrap();
     video.write(1, 40, &frame).and_then(|()| video.sink.close()).unwrap();
-    assert_eq!((play(disk.1.join("a-2.y4m")).len(), fs::read(disk.1.join("a.y4m")).unwrap()), (1, b"kept".into()));
+    assert_eq!((play(disk.1.join("a.part-2.y4m")).len(), fs::read(disk.1.join("a.y4m")).unwrap()), (1, b"kept".into()));
 }
 
 #[test]
@@ -107,8 +107,11 @@ fn videos_outlive_restarts_and_only_the_oldest_are_deleted() {
         let mut video = Writing::<Video>::live(folder.root(), &settings);
         (0..frames).for_each(|number| video.write(number, 40 * number, &frame).unwrap());
     }
-    assert_eq!(["a.old-000002.y4m", "a.old-000003.y4m", "a.y4m"].map(|name| play(folder.path(name)).len()), [3, 2, 1]);
-    assert!(!folder.path("a.old-000001.y4m").exists());
+    assert_eq!(
+        ["a.earlier-000002.y4m", "a.earlier-000003.y4m", "a.y4m"].map(|name| play(folder.path(name)).len()),
+        [3, 2, 1]
+    );
+    assert!(!folder.path("a.earlier-000001.y4m").exists());
 }
 
 #[test]
@@ -143,10 +146,12 @@ fn pictures_are_numbered_on_after_a_restart_and_only_the_oldest_are_deleted() {
 fn all_parts_of_the_last_video_are_kept_and_a_dated_copy_is_left_alone() {
     let folder = Folder::new();
     let large = "x".repeat(20_000);
-    ["a.y4m", "a-2.y4m", "a.old-000001.y4m", "a.20260504.y4m"].iter().for_each(|name| drop(folder.file(name, &large)));
+    ["a.y4m", "a.part-2.y4m", "a.earlier-000001.y4m", "a.20260504.y4m"]
+        .iter()
+        .for_each(|name| drop(folder.file(name, &large)));
     let settings = [("file", "a.y4m".into()), ("earlier", "keep".into()), ("quota_mb", 0.01.into())];
     Writing::<Video>::live(folder.root(), &settings).write(0, 0, &flat_frame(2, 2, [0; 3])).unwrap();
-    assert_eq!(folder.names(), ["a.20260504.y4m", "a.old-000002.y4m", "a.old-000003.y4m", "a.y4m"]);
+    assert_eq!(folder.names(), ["a.20260504.y4m", "a.earlier-000002.y4m", "a.earlier-000003.y4m", "a.y4m"]);
 }
 
 #[test]

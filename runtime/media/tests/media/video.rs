@@ -105,7 +105,7 @@ fn a_new_size_starts_a_new_file() {
     video.write(10, 6000, &flat_frame(1, 1, [0; 3])).unwrap();
     video.sink.close().unwrap();
     assert_plays(&folder, "a.y4m", 720);
-    assert_eq!(play(folder.path("a-2.y4m"))[0].layout.size, Size::new(1, 1));
+    assert_eq!(play(folder.path("a.part-2.y4m"))[0].layout.size, Size::new(1, 1));
 }
 
 #[test]

@@ -118,7 +118,7 @@ impl Part {
 /// Writes a video at the pace of the frames' capture times.
 ///
 /// When the frames change size, an AVI file is full, ffmpeg has died, or the file has gone, it goes on
-/// in `NAME-2`, `NAME-3` and so on.
+/// in `NAME.part-2`, `NAME.part-3` and so on.
 pub struct Video {
     path: PathBuf,
     container: Container,
@@ -200,7 +200,7 @@ impl Video {
             return self.path.clone();
         }
         let [stem, extension] = [self.path.file_stem(), self.path.extension()].map(Option::unwrap_or_default);
-        self.path.with_file_name(format!("{}-{}.{}", stem.display(), before + 1, extension.display()))
+        self.path.with_file_name(format!("{}.part-{}.{}", stem.display(), before + 1, extension.display()))
     }
 
     /// Keeps what an earlier run wrote where the next parts go, and of the videos before it the newest that fit too.
