@@ -2,15 +2,20 @@
 
 use std::{iter, ops::Range, sync::LazyLock};
 
-use jpeg_encoder::{ColorType, Encoder};
+use lenslet_core::{Payload, Shape};
+use lenslet_kernels::Size;
+use lenslet_operators::payload::Frame;
+
+use crate::write::JpegEncoder;
 
 const TABLES: u8 = 0xc4;
 const SCAN: u8 = 0xda;
 
-/// An encoder that is not told to optimise them writes just these.
+/// Our own encoder writes just these.
 static STANDARD: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let mut file = Vec::new();
-    Encoder::new(&mut file, 50).encode(&[0; 3], 1, 1, ColorType::Rgb).expect("a pixel can be encoded");
+    let (mut pixel, mut file) = (Frame::with_shape(Shape::picture(1, 1)), Vec::new());
+    pixel.write_rgb(Size::new(1, 1));
+    JpegEncoder::default().encode(&pixel, 50, &mut file).expect("a pixel can be encoded");
     segments(&file).filter(|&(marker, _)| marker == TABLES).flat_map(|(_, span)| &file[span]).copied().collect()
 });
 
@@ -37,6 +42,8 @@ fn segments(file: &[u8]) -> impl Iterator<Item = (u8, Range<usize>)> {
 
 #[test]
 fn a_frame_without_tables_gets_those_that_it_was_encoded_with() {
+    use jpeg_encoder::{ColorType, Encoder};
+
     let mut whole = Vec::new();
     Encoder::new(&mut whole, 90).encode(&Vec::from_iter(0..192), 8, 8, ColorType::Rgb).unwrap();
     let spans = Vec::from_iter(segments(&whole).filter(|&(marker, _)| marker == TABLES).map(|(_, span)| span));
