@@ -1,8 +1,8 @@
 //! Noticing that the camera has been re-aimed.
 //!
-//! The view is known by its edges: differences of brightness between neighbouring cells. Only an edge's sense is
-//! compared, so a change of light is no change of view, and a bold caption weighs no more than a faint hill. An edge
-//! weighs by how long it has lasted, so those of vehicles and their glare hardly count.
+//! The view is known by its edges: differences of brightness between neighbouring cells. An edge stays while it keeps
+//! its sense and a fifth of its strength, so a change of light is seldom a change of view, and a bold caption weighs no
+//! more than a faint hill. An edge weighs by how long it has lasted, so those of vehicles and their glare hardly count.
 
 use alloc::{boxed::Box, vec};
 

@@ -261,6 +261,19 @@ fn gaps_blank_pictures_and_a_moving_camera_are_not_observed() {
 }
 
 #[test]
+fn a_lamp_or_an_infrared_switch_is_no_moving_camera() {
+    let mut rig = Rig::level();
+    rig.play(300, |_| vec![]);
+    let day = rig.frame.clone();
+    // Infrared is stood in for by the red plane alone.
+    for (plane, gain) in [(1, 0.3), (1, 1.0), (0, 0.6), (1, 1.5)] {
+        rig.paint(SIZE, |x, y| (gain * f32::from(day.rgb().planes()[plane].row(y)[x])) as u8);
+        rig.play(90, |_| vec![]).drive(150.0, true);
+    }
+    assert_eq!((rig.directions(), rig.kinds()), (vec!["down"; 4], vec![]));
+}
+
+#[test]
 fn vehicles_in_a_view_with_no_other_edges_are_no_moving_camera() {
     let mut rig = Rig::level();
     for frame in 0..240 {
