@@ -67,11 +67,14 @@ impl Series {
         self.path(number).metadata().map_or(0, |file| file.len())
     }
 
-    /// Makes `file` the last of the series, and returns the numbers of the others.
-    pub(super) fn put_away(&self, file: &Path) -> Result<Vec<u64>, Error> {
+    /// Makes these `files` the last of the series, and returns the numbers of the others.
+    pub(super) fn put_away(&self, files: &[PathBuf]) -> Result<Vec<u64>, Error> {
         let numbers = self.numbers();
-        let next = numbers.last().map_or(1, |last| last.saturating_add(1));
-        fs::rename(file, self.path(next)).map_err(|error| unwritable(file, &error)).map(|()| numbers)
+        let last = numbers.last().copied().unwrap_or(0);
+        for (step, file) in (1..).zip(files) {
+            fs::rename(file, self.path(last.saturating_add(step))).map_err(|error| unwritable(file, &error))?;
+        }
+        Ok(numbers)
     }
 
     pub(super) fn delete(&self, number: u64) {

@@ -47,7 +47,7 @@ impl Rolling {
         // It may have been taken away, or renamed by a roll that then failed.
         if self.path.exists() {
             let series = Series::beside(&self.path);
-            let older = series.put_away(&self.path)?;
+            let older = series.put_away(std::slice::from_ref(&self.path))?;
             older.iter().rev().skip(FILES as usize - 2).for_each(|&number| series.delete(number));
         }
         self.file = Appender::resume(&self.path)?;

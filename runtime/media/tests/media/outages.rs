@@ -103,15 +103,15 @@ fn a_traffic_record_begins_when_its_disk_comes() {
 fn videos_outlive_restarts_and_only_the_oldest_are_deleted() {
     let (folder, frame) = (Folder::new(), flat_frame(40, 40, [0; 3]));
     let settings = [("file", "a.y4m".into()), ("earlier", "keep".into()), ("quota_mb", 0.014.into())];
-    for frames in [4, 3, 2, 1] {
+    let kept_after = |frames: u64| -> Vec<_> {
         let mut video = Writing::<Video>::live(folder.root(), &settings);
         (0..frames).for_each(|number| video.write(number, 40 * number, &frame).unwrap());
-    }
-    assert_eq!(
-        ["a.earlier-000002.y4m", "a.earlier-000003.y4m", "a.y4m"].map(|name| play(folder.path(name)).len()),
-        [3, 2, 1]
-    );
-    assert!(!folder.path("a.earlier-000001.y4m").exists());
+        video.sink.close().unwrap();
+        folder.names().into_iter().map(|name| play(folder.path(&name)).len()).collect()
+    };
+    // Five frames fit, and six fill the quota.
+    let kept = [5, 1, 2, 3, 4].map(kept_after);
+    assert_eq!((&kept[3][..], &kept[4][..]), (&[5, 1, 2, 3][..], &[1, 2, 3, 4][..]));
 }
 
 #[test]

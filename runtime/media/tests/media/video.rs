@@ -126,22 +126,46 @@ fn only_other_formats_ask_for_ffmpeg() {
 }
 
 #[test]
-fn behind_a_camera_an_ffmpeg_that_dies_is_replaced() {
-    if lacks_ffmpeg() {
-        return;
-    }
+fn a_playlist_is_refused() {
+    let folder = Folder::new();
+    let error = Writing::<Video>::open(Some(folder.root()), &[("file", "a.m3u8".into())]).err().unwrap().to_string();
+    assert!(error.contains("playlist") && error.contains("end the name in .mp4"), "{error}");
+}
+
+/// As [`is_alone`], with an ffmpeg that runs these shell `commands` before it encodes.
+fn is_alone_with_encoder(test: &str, commands: &str) -> bool {
     // The name of a `Folder` has a colon, so it cannot be on the PATH.
-    let (folder, programs) = (Folder::new(), tempfile::tempdir().unwrap());
-    let script =
-        "#!/bin/sh\ncase \"$*\" in *ivf*) mkdir \"$0.died\" && exit 1; esac\nPATH=${PATH#*:} exec ffmpeg \"$@\"\n";
+    let programs = tempfile::tempdir().unwrap();
+    let script = format!("#!/bin/sh\nPATH=${{PATH#*:}}\ncase \"$*\" in *ivf*) {commands}; esac\nexec ffmpeg \"$@\"\n");
     fs::write(programs.path().join("ffmpeg"), script).unwrap();
     fs::set_permissions(programs.path().join("ffmpeg"), fs::Permissions::from_mode(0o755)).unwrap();
     let path = format!("{}:{}", programs.path().display(), std::env::var("PATH").unwrap());
-    if is_alone("video::behind_a_camera_an_ffmpeg_that_dies_is_replaced", |test| _ = test.env("PATH", &path)) {
-        let (mut video, frame) =
-            (Writing::<Video>::live(folder.root(), &[("file", "a.mp4".into())]), flat_frame(64, 64, [0; 3]));
+    !lacks_ffmpeg() && is_alone(test, |test| _ = test.env("PATH", &path))
+}
+
+#[test]
+fn behind_a_camera_an_ffmpeg_that_dies_is_replaced() {
+    if is_alone_with_encoder("video::behind_a_camera_an_ffmpeg_that_dies_is_replaced", "mkdir \"$0.died\" && exit 1") {
+        let (folder, frame) = (Folder::new(), flat_frame(64, 64, [0; 3]));
+        let mut video = Writing::<Video>::live(folder.root(), &[("file", "a.mp4".into())]);
         let taken = (0..100).filter(|&second| video.write(second, 1000 * second, &frame).is_ok()).count();
         video.sink.close().unwrap();
         assert!(taken < 100 && play(folder.path("a.mp4")).len() >= 50, "{taken}");
+    }
+}
+
+#[test]
+fn a_part_that_fails_while_its_disk_is_away_is_not_written_over() {
+    let test = "video::a_part_that_fails_while_its_disk_is_away_is_not_written_over";
+    if is_alone_with_encoder(test, "cat >/dev/null; exit 1") {
+        let (folder, frame) = (Folder::new(), flat_frame(2, 2, [0; 3]));
+        let [out, away] = ["out", "away"].map(|name| folder.path(name));
+        let mut video = Writing::<Video>::live(&out, &[("file", "a.mp4".into())]);
+        video.write(0, 0, &frame).unwrap();
+        fs::write(out.join("a.mp4"), "recorded").and_then(|()| fs::rename(&out, &away)).unwrap();
+        assert!(video.write(1, 40, &frame).is_err());
+        fs::rename(&away, &out).unwrap();
+        video.write(2, 80, &frame).unwrap();
+        assert!(fs::read(out.join("a.mp4")).unwrap() == b"recorded" && out.join("a.part-2.mp4").exists());
     }
 }

@@ -83,6 +83,7 @@ impl Container {
             "y4m" => Ok(Self::Y4m),
             "mjpeg" | "mjpg" => Ok(Self::Mjpeg),
             "" => Err("the name does not tell the format; end it in .avi, .y4m, .mjpeg or .mp4".into()),
+            "m3u8" | "mpd" => Err("a playlist's many files would escape `quota_mb`; end the name in .mp4".into()),
             _ => ffmpeg::is_recent().map(|_| Self::Other).map_err(|cause| cause + ", or end the name in .avi"),
         }
         .map_err(|cause: String| Error::input(cause).at(path.display()))
@@ -203,20 +204,21 @@ impl Video {
         self.path.with_file_name(format!("{}.part-{}.{}", stem.display(), before + 1, extension.display()))
     }
 
-    /// Keeps what an earlier run wrote where the next parts go, and of the videos before it the newest that fit too.
+    /// Keeps what an earlier run wrote where the next parts go, and older videos until they fill the quota.
     fn put_away(&self) -> Result<(), Error> {
         let Some(quota_bytes) = self.kept_bytes else { return Ok(()) };
         let later = (self.parts + 1..).map(|before| self.path_of(before)).take_while(|path| path.exists());
-        let (series, mut bytes, mut older) = (Series::beside(&self.path), 0, None);
-        for path in [self.path_of(self.parts)].into_iter().chain(later) {
-            if let Some(found) = path.metadata().ok().filter(|file| file.is_file() && file.len() > 0) {
-                older.get_or_insert(series.put_away(&path)?);
-                bytes += found.len();
-            }
+        let length = |path: &Path| path.metadata().ok().filter(fs::Metadata::is_file).map_or(0, |file| file.len());
+        let found: Vec<_> = [self.path_of(self.parts)].into_iter().chain(later).filter(|one| length(one) > 0).collect();
+        if found.is_empty() {
+            return Ok(());
         }
-        for number in older.into_iter().flatten().rev() {
-            bytes += series.bytes(number);
-            if bytes > quota_bytes {
+        let (series, mut newer_bytes) = (Series::beside(&self.path), found.iter().map(|one| length(one)).sum::<u64>());
+        for number in series.put_away(&found)?.into_iter().rev() {
+            // Only what is newer counts, or a run of a few seconds would cost a full video.
+            if newer_bytes < quota_bytes {
+                newer_bytes += series.bytes(number);
+            } else {
                 series.delete(number);
             }
         }
@@ -226,10 +228,10 @@ impl Video {
     fn finish_part(&mut self) -> Result<(), Error> {
         let Some(mut part) = self.part.take() else { return Ok(()) };
         let finished = part.track.finish();
-        let bytes = finished.clone().unwrap_or_else(|_| part.path.metadata().map_or(0, |file| file.len()));
-        self.bytes_left = self.bytes_left.map(|left| left.saturating_sub(bytes));
-        // An encoder that keeps failing must not leave an empty file each time.
-        self.parts -= u32::from(finished.is_err() && bytes == 0);
+        let bytes = finished.clone().ok().or_else(|| part.path.metadata().ok().map(|file| file.len()));
+        self.bytes_left = self.bytes_left.map(|left| left.saturating_sub(bytes.unwrap_or(0)));
+        // An encoder that keeps failing must not leave an empty file each time. One that is out of sight may be full.
+        self.parts -= u32::from(finished.is_err() && bytes == Some(0));
         finished.map(drop)
     }
 }
