@@ -6,6 +6,8 @@ use super::earlier::Series;
 
 /// A picture takes whole blocks of its disk. Counting those also bounds how many are remembered.
 const BLOCK_BYTES: u64 = 4096;
+/// Offsets are multiples of this, so that a number ends in its frame's, and a run's sinks agree. A year at 30 a second.
+const RUN_FRAMES: u64 = 1_000_000_000;
 
 pub(super) struct Album {
     series: Series,
@@ -29,7 +31,8 @@ impl Album {
             self.numbers = self.series.numbers().into();
             self.numbers.retain(|&number| self.series.path(number).exists());
             self.bytes = self.numbers.iter().map(|&number| self.bytes_of(number)).sum();
-            self.offset = self.numbers.back().map_or(0, |last| last.saturating_add(1).saturating_sub(frame));
+            let least = self.numbers.back().map_or(0, |last| last.saturating_add(1).saturating_sub(frame));
+            self.offset = least.div_ceil(RUN_FRAMES).saturating_mul(RUN_FRAMES);
         }
         frame.saturating_add(self.offset)
     }

@@ -124,7 +124,7 @@ fn pictures_are_numbered_on_after_a_restart_and_only_the_oldest_are_deleted() {
         names.sort();
         names
     };
-    for (first, last) in [(0, "p000002.png"), (1, "p000004.png"), (0, "p000006.png")] {
+    for (first, last) in [(0, "p000002.png"), (1, "p1000000003.png"), (0, "p2000000002.png")] {
         let mut sink = Writing::<Pictures<Frame>>::live(&disk.1, &settings);
         assert!(sink.write(first, 0, &frame).is_err());
         disk.plug();
@@ -133,13 +133,13 @@ fn pictures_are_numbered_on_after_a_restart_and_only_the_oldest_are_deleted() {
         disk.unplug();
     }
     disk.plug();
-    assert_eq!(names(), ["p000003.png", "p000004.png", "p000005.png", "p000006.png"]);
+    assert_eq!(names(), ["p1000000002.png", "p1000000003.png", "p2000000001.png", "p2000000002.png"]);
 
     let mut sink = Writing::<Pictures<Frame>>::live(&disk.1, &settings);
     sink.write(0, 0, &frame).unwrap();
-    ["p000004.png", "p000005.png"].iter().for_each(|name| fs::remove_file(disk.1.join(name)).unwrap());
+    ["p1000000003.png", "p2000000001.png"].iter().for_each(|name| fs::remove_file(disk.1.join(name)).unwrap());
     (1..3).for_each(|number| sink.write(number, number, &frame).unwrap());
-    assert_eq!(names(), ["p000006.png", "p000007.png", "p000008.png", "p000009.png"]);
+    assert_eq!(names(), ["p2000000002.png", "p3000000000.png", "p3000000001.png", "p3000000002.png"]);
 }
 
 #[test]
