@@ -54,9 +54,9 @@ fn title(input: &str) -> String {
     let mut text = without_secrets(input.strip_prefix("/dev/").unwrap_or(input));
     if input == "-" {
         text = "stdin".into();
-    } else if let Some((_, query)) = input.split_once(['?', '=']).filter(|_| is_address(input)) {
-        // It is hidden, but may be all that tells one of a recorder's cameras from the next.
-        text += &format!(" {}", digest(query));
+    } else if let Some(mark) = input.find(['?', '=']).filter(|_| is_address(input)) {
+        // That step and the rest are hidden, but may be all that tells one of a recorder's cameras from the next.
+        text += &format!(" {}", digest(&input[input[..mark].rfind('/').unwrap_or(0)..]));
     } else if is_path(input) && !input.starts_with("/dev/") {
         let whole = Path::new(input).canonicalize().unwrap_or_else(|_| input.into());
         let path = if whole.is_file() { whole.with_extension("") } else { whole };
@@ -112,6 +112,7 @@ mod tests {
                 "rtsp://me:s3cret@nvr/cam?channel=1&key=s3cret".into(),
                 "rtsp://me:s3cret@nvr/cam?channel=2&key=s3cret".into(),
             ],
+            ["rtsp://nvr/ch1&pwd=s3cret".into(), "rtsp://nvr/ch2&pwd=s3cret".into()],
             [format!("a/{long}"), format!("b/{long}")],
         ] {
             let [one, other] = pair.map(|input: String| folder("road", &format!("--input {input}")));
