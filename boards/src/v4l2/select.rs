@@ -98,8 +98,9 @@ impl Selector {
                     }
                 }
                 Err(Trouble::Absent | Trouble::NotCamera(_)) => {}
-                // It may be the one that is looked for.
-                Err(trouble) => refusal = refusal.or(Some(trouble)),
+                // That holds for every camera.
+                Err(Trouble::Forbidden) => refusal = Some(Trouble::Forbidden),
+                Err(trouble) => refusal = refusal.or(Some(Trouble::Unopened(path, trouble.into()))),
             }
         }
         if matches.len() > 1 {

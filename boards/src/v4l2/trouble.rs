@@ -1,6 +1,6 @@
 //! Why a camera gives no frames, and what to do about it.
 
-use std::fmt;
+use std::{fmt, path::PathBuf};
 
 use lenslet_kernels::Size;
 use rustix::io::Errno;
@@ -10,6 +10,8 @@ use super::{device::Code, formats::FORMATS};
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Trouble {
     Absent,
+    /// No camera matches, but this node, which may be the one, cannot be opened.
+    Unopened(PathBuf, Box<Self>),
     Unplugged,
     Forbidden,
     Busy,
@@ -75,6 +77,9 @@ impl fmt::Display for Trouble {
         let list = |codes: &[Code]| codes.iter().map(Code::to_string).collect::<Vec<_>>().join(", ");
         formatter.write_str(&match self {
             Self::Absent => "there is no such camera; plug it in, or see `--cameras` for those that are here".into(),
+            Self::Unopened(node, why) => {
+                format!("there is no such camera; plug it in, unless it is {}, where {why}", node.display())
+            }
             Self::Unplugged => "the camera was unplugged".into(),
             Self::Forbidden => "this user may not open the camera; add the user to the group `video` \
                 (`sudo usermod -aG video $USER`) and log in again"

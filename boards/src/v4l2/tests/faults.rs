@@ -113,8 +113,9 @@ fn each_refusal_is_explained_once_and_outlasted() {
 }
 
 #[test]
-fn a_camera_that_is_looked_for_and_cannot_be_opened_is_not_called_absent() {
-    for (errno, words) in [(Errno::BUSY, "busy; stop the program"), (Errno::IO, "failed to open it")] {
+fn a_node_that_may_be_the_camera_and_cannot_be_opened_is_named() {
+    for (errno, why) in [(Errno::BUSY, "the camera is busy; stop"), (Errno::IO, "the driver failed to open it")] {
+        let words = &format!("plug it in, unless it is /dev/video0, where {why}");
         let machine = machine_with([Model { refuses: Some(("open", errno)), ..Model::webcam() }]);
         let mut bench = Bench::open(machine, "camera:", options()).unwrap();
         assert_eq!((bench.frame_within(5 * SECOND), bench.said(words)), (None, 1), "{errno}");
