@@ -42,9 +42,7 @@ impl Totals {
     /// The pixels from `start` up to `end` in row `y`.
     #[inline(always)]
     pub(super) fn of_run(start: usize, end: usize, y: usize) -> Self {
-        let area = (end - start) as u64;
-        let sums = [(start + end) as u64 * area, (2 * y + 1) as u64 * area];
-        Self { sums, area, min: [start as u32, y as u32], max: [end as u32, y as u32 + 1] }
+        Stretch::at(start).with(start, end).in_row(y)
     }
 
     #[inline(always)]
@@ -61,5 +59,36 @@ impl Totals {
         let ([left, top], [right, bottom], area) = (self.min, self.max, self.area as u32);
         let [x, y] = self.sums.map(|sum| sum as f32 / (2.0 * area as f32));
         Component { area, bounds: [left, top, right - left, bottom - top], centroid: Point::new(x, y) }
+    }
+}
+
+/// Runs of one row, added from left to right.
+#[derive(Clone, Copy)]
+pub(super) struct Stretch {
+    /// Of x, as in [`Totals`].
+    sum: u64,
+    area: u64,
+    start: usize,
+    end: usize,
+}
+
+impl Stretch {
+    /// Before its first run, which is to `start` here.
+    #[inline(always)]
+    pub(super) fn at(start: usize) -> Self {
+        Self { sum: 0, area: 0, start, end: start }
+    }
+
+    #[inline(always)]
+    pub(super) fn with(self, start: usize, end: usize) -> Self {
+        let area = (end - start) as u64;
+        Self { sum: self.sum + (start + end) as u64 * area, area: self.area + area, start: self.start, end }
+    }
+
+    #[inline(always)]
+    pub(super) fn in_row(self, y: usize) -> Totals {
+        let Self { sum, area, start, end } = self;
+        let (min, max) = ([start as u32, y as u32], [end as u32, y as u32 + 1]);
+        Totals { sums: [sum, (2 * y + 1) as u64 * area], area, min, max }
     }
 }

@@ -3,10 +3,10 @@
 use alloc::vec::Vec;
 
 use super::{
-    component::{Component, Totals},
-    grid::{Axis, Link},
-    paint::paint,
-    row::{self, Reach},
+    blanks::Blanks,
+    component::{Component, Stretch, Totals},
+    ends::Ends,
+    paint::{paint, paint_where},
     runs::Runs,
 };
 use crate::{Plane, PlaneMut, Simd, Size, simd::vectorised};
@@ -46,28 +46,34 @@ pub struct Labelling {
     bound: Size,
     size: Size,
     runs: Runs,
+    ends: Ends,
     totals: Vec<Totals>,
 }
 
 impl Labelling {
     /// What [`Labelling::new`] claims.
     pub const fn heap_bytes(bound: Size, components: usize) -> usize {
-        Runs::heap_bytes(bound, true) + components * size_of::<Totals>()
+        Runs::heap_bytes(bound, true) + Ends::heap_bytes(bound) + components * size_of::<Totals>()
     }
 
     /// For masks of up to `bound` with up to so many `components`: see [`Connectivity::most_components`].
     pub fn new(bound: Size, components: usize) -> Self {
-        Self { bound, size: Size::default(), runs: Runs::new(bound, true), totals: Vec::with_capacity(components) }
+        let (runs, ends) = (Runs::new(bound, true), Ends::new(bound));
+        Self { bound, size: Size::default(), runs, ends, totals: Vec::with_capacity(components) }
     }
 
     /// Finds the components of the non-zero pixels. Panics if the mask or their number exceeds its bounds.
     pub fn label(&mut self, simd: Simd, mask: Plane<'_>, connectivity: Connectivity) {
         assert!(mask.size().fits(self.bound), "a {} mask exceeds the bound of {}", mask.size(), self.bound);
         self.size = mask.size();
-        let axes = [self.size.height, self.size.width].map(|length| Axis { length, periodic: false });
-        let reach = if connectivity == Connectivity::Four { Reach::LEVEL } else { Reach::ALL };
-        self.runs.label(simd, mask, &axes, true, &[Link { down: 1, up: 0, reach }]);
-        // The higher levels also bring instructions that count bits.
+        let corners = connectivity == Connectivity::Eight;
+        vectorised!(simd, |s| self.runs.label_by(
+            s,
+            mask,
+            true,
+            #[inline(always)]
+            |runs, parents| self.ends.join(runs, mask.size().height, corners, parents)
+        ));
         vectorised!(simd, |_s| self.measure());
     }
 
@@ -76,11 +82,21 @@ impl Labelling {
         assert!(self.runs.components <= self.totals.capacity(), "the mask has more components than there is room for");
         self.totals.clear();
         self.totals.resize(self.runs.components, Totals::EMPTY);
-        let (totals, labels) = (&mut self.totals[..], &self.runs.labels[..]);
+        let totals = &mut self.totals[..];
         for y in 0..self.size.height {
-            row::each_part(self.runs.row(y), |run, start, end| {
-                totals[labels[run] as usize].absorb(Totals::of_run(start, end, y));
-            });
+            let here = self.runs.in_row(y);
+            let (labels, ends) = (&self.runs.labels[here.clone()], self.ends.of(here));
+            let (Some(&first), Some(&[left, _])) = (labels.first(), ends.first()) else { continue };
+            // Most runs of a ragged row have the label of the one before, and are added up in registers.
+            let (mut label, mut stretch) = (first, Stretch::at(left as usize));
+            for (&own, &[start, end]) in labels.iter().zip(ends) {
+                if own != label {
+                    totals[label as usize].absorb(stretch.in_row(y));
+                    (label, stretch) = (own, Stretch::at(start as usize));
+                }
+                stretch = stretch.with(start as usize, end as usize);
+            }
+            totals[label as usize].absorb(stretch.in_row(y));
         }
     }
 
@@ -99,6 +115,21 @@ impl Labelling {
         assert_eq!(labels.size(), self.size, "the labels and the mask differ in size");
         vectorised!(simd, |s| for y in 0..self.size.height {
             paint(s, self.runs.row(y), true, &self.runs.labels, labels.row_mut(y));
+        });
+    }
+
+    /// Like [`Labelling::paint`], but passes over background that the `blanks` of these `labels` say is 0 already.
+    #[doc(hidden)]
+    pub fn repaint(&self, simd: Simd, mut labels: PlaneMut<'_, u32>, blanks: &mut Blanks) {
+        assert_eq!(labels.size(), self.size, "the labels and the mask differ in size");
+        let blanks = blanks.of(self.size);
+        vectorised!(simd, |s| for y in 0..self.size.height {
+            let row = self.runs.row(y);
+            let blanks = &mut blanks[y * row.len()..][..row.len()];
+            paint_where(s, row, &self.runs.labels, labels.row_mut(y), |word| {
+                let is_blank = row[word].cells == 0;
+                !(core::mem::replace(&mut blanks[word], is_blank) & is_blank)
+            });
         });
     }
 }

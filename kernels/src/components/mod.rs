@@ -5,11 +5,13 @@
 //! | The components of a picture, with little memory | [`find`] |
 //! | The same in raster order, and a label for each pixel | [`Labelling`] |
 //!
-//! Both pack each row into bits, find where runs touch with logic on whole words, and join those runs.
+//! Both pack each row into bits, find where runs touch by counting bits, and join those runs.
 
+mod blanks;
 #[doc(hidden)]
 pub mod chunks;
 mod component;
+mod ends;
 mod extent;
 mod find;
 pub(crate) mod forest;
@@ -23,7 +25,10 @@ mod stencil;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod threshold;
 
+#[doc(hidden)]
+pub use blanks::Blanks;
 pub use component::Component;
 #[doc(hidden)]
 pub use extent::Extent;
@@ -36,3 +41,5 @@ pub use majority::majority;
 pub use stencil::Stencil;
 #[doc(hidden)]
 pub use stream::{Event, EventStream, TRACK_POINTS, TrackPoint};
+#[doc(hidden)]
+pub use threshold::threshold;

@@ -6,6 +6,7 @@
 use fearless_simd::{Simd, prelude::*, u8x32, u32x4, u32x8};
 
 use super::row::{self, CELLS, Word};
+use crate::bytes::fetch;
 
 /// How many labels past a word's first run are read.
 pub(super) const OVERRUN: usize = CELLS / 2 + 4;
@@ -36,12 +37,29 @@ pub(super) fn paint<S: Simd>(s: S, row: &[Word], joined: bool, labels: &[u32], o
         out.fill(0);
         return row::each_part(row, |run, x, _| out.get_mut(x).into_iter().for_each(|cell| *cell = labels[run] + 1));
     }
-    let (whole, rest) = out.as_chunks_mut();
-    for (&word, out) in row.iter().zip(&mut *whole) {
-        paint_word(s, word, labels, out);
+    paint_where(s, row, labels, out, |_| true);
+}
+
+/// Paints those words of a `row` of joined runs whose index `is_due`.
+#[inline(always)]
+pub(super) fn paint_where<S: Simd>(
+    s: S,
+    row: &[Word],
+    labels: &[u32],
+    out: &mut [u32],
+    mut is_due: impl FnMut(usize) -> bool,
+) {
+    let (row_bytes, (whole, rest)) = (size_of_val(out), out.as_chunks_mut());
+    for (index, (&word, out)) in row.iter().zip(&mut *whole).enumerate() {
+        if is_due(index) {
+            // The cells below are likely to be due as well.
+            fetch(s, out, row_bytes);
+            paint_word(s, word, labels, out);
+        }
     }
-    if !rest.is_empty() {
+    if !rest.is_empty() && is_due(whole.len()) {
         let mut cells = [0; CELLS];
+        fetch(s, rest, row_bytes);
         paint_word(s, row[whole.len()], labels, &mut cells);
         rest.copy_from_slice(&cells[..rest.len()]);
     }

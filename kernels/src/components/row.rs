@@ -3,6 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Simd, prelude::*};
 
+use crate::bytes::fetch_ahead;
+
 /// The cells of a [`Word`].
 pub(super) const CELLS: usize = 64;
 
@@ -76,6 +78,7 @@ pub(super) fn pack<S: Simd>(s: S, cells: &[u8], joined: bool, words: &mut [Word]
 
 #[inline(always)]
 fn set_bits<S: Simd>(s: S, cells: &[u8; CELLS]) -> u64 {
+    fetch_ahead(s, cells);
     let mut zeros = 0;
     for (index, vector) in cells.chunks_exact(S::u8s::LEN).enumerate() {
         zeros |= S::u8s::from_slice(s, vector).simd_eq(S::u8s::splat(s, 0)).to_bitmask() << (index * S::u8s::LEN);

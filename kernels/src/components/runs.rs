@@ -42,11 +42,24 @@ impl Runs {
 
     /// Labels `cells`, whose rows are those of a volume of `axes`, as if no axis were periodic.
     pub(super) fn label(&mut self, simd: crate::Simd, cells: Plane<'_>, axes: &[Axis], joined: bool, links: &[Link]) {
-        vectorised!(simd, |s| self.label_at(s, cells, axes, joined, links));
+        vectorised!(simd, |s| self.label_by(
+            s,
+            cells,
+            joined,
+            #[inline(always)]
+            |runs, parents| runs.follow(links, axes, cells.size().height, joined, parents)
+        ));
     }
 
+    /// Labels `cells`, whose runs `connect` joins in a forest of their parents. No parent may come after its child.
     #[inline(always)]
-    fn label_at<S: Simd>(&mut self, s: S, cells: Plane<'_>, axes: &[Axis], joined: bool, links: &[Link]) {
+    pub(super) fn label_by<S: Simd>(
+        &mut self,
+        s: S,
+        cells: Plane<'_>,
+        joined: bool,
+        connect: impl FnOnce(&Self, &mut [u32]),
+    ) {
         let (Size { width, height }, mut runs) = (cells.size(), 0);
         self.words_per_row = width.div_ceil(CELLS);
         self.words.resize(height * self.words_per_row, Word::default());
@@ -57,8 +70,18 @@ impl Runs {
         let mut labels = core::mem::take(&mut self.labels);
         labels.clear();
         labels.extend(0..(runs + paint::OVERRUN) as u32);
-        let (parents, mut cursor) = (&mut labels[..runs], Cursor::new(axes));
-        for y in 0..if runs == 0 { 0 } else { height } {
+        if runs > 0 {
+            connect(self, &mut labels[..runs]);
+        }
+        self.components = forest::number(&mut labels[..runs]);
+        self.labels = labels;
+    }
+
+    /// Joins the runs of so many `rows` to those that the `links` lead to.
+    #[inline(always)]
+    fn follow(&self, links: &[Link], axes: &[Axis], rows: usize, joined: bool, parents: &mut [u32]) {
+        let mut cursor = Cursor::new(axes);
+        for y in 0..rows {
             for link in if self.in_row(y).is_empty() { &[] } else { links } {
                 if let Some((other, false)) = cursor.neighbour(link) {
                     row::each_contact(
@@ -73,8 +96,6 @@ impl Runs {
             }
             cursor.advance();
         }
-        self.components = forest::number(parents);
-        self.labels = labels;
     }
 
     #[inline(always)]

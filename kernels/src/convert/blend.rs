@@ -2,13 +2,10 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-use super::{
-    coverage::Coverage,
-    lanes::{covered, high_bytes, steps},
-};
+use super::{coverage::Coverage, lanes::high_bytes};
 use crate::{
     Plane,
-    bytes::{load, store},
+    bytes::{covered, load, steps, store},
 };
 
 /// A tie rounds down here and up in [`narrow`](super::narrow), so that the two together do not brighten.

@@ -4,9 +4,9 @@ use fearless_simd::{Simd, prelude::*};
 
 use super::{
     Encoding, Range,
-    lanes::{covered, even_and_odd, high_bytes, steps},
+    lanes::{even_and_odd, high_bytes},
 };
-use crate::bytes::{WIDEST, load, store};
+use crate::bytes::{WIDEST, covered, load, steps, store};
 
 /// `factor` in 256ths.
 pub(super) fn fixed(factor: f32) -> i16 {

@@ -5,11 +5,10 @@ use fearless_simd::{Simd, prelude::*};
 use super::{
     Encoding, Format,
     colour::{Mix, fixed},
-    lanes::{covered, steps},
 };
 use crate::{
     PlaneMut, Rgb,
-    bytes::{load, store},
+    bytes::{covered, load, steps, store},
     simd::vectorised,
 };
 

@@ -2,10 +2,9 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-use super::lanes::{covered, steps};
 use crate::{
     PlaneMut, Rgb, Size,
-    bytes::{WIDEST, load, store},
+    bytes::{WIDEST, covered, load, steps, store},
     simd::vectorised,
 };
 

@@ -1,18 +1,6 @@
-//! Walking along a row in whole vectors.
+//! Widening bytes to words, and narrowing them again.
 
 use fearless_simd::{Simd, prelude::*};
-
-/// Where each vector of `lanes` starts in a row of `count`. The last overlaps the one before it.
-#[inline(always)]
-pub(super) fn steps(count: usize, lanes: usize) -> impl Iterator<Item = usize> {
-    (0..covered(count, lanes).div_ceil(lanes)).map(move |step| (step * lanes).min(count - lanes))
-}
-
-/// How much of the row [`steps`] covers: all of it, unless it is shorter than a vector.
-#[inline(always)]
-pub(super) fn covered(count: usize, lanes: usize) -> usize {
-    if count < lanes { 0 } else { count }
-}
 
 /// The even and the odd bytes as words. Unlike widening, this moves nothing between lanes.
 #[inline(always)]

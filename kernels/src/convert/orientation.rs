@@ -2,10 +2,9 @@
 
 use fearless_simd::{Simd, prelude::*, u8x16};
 
-use super::lanes::{covered, steps};
 use crate::{
     Plane, PlaneMut, Size,
-    bytes::{load, store},
+    bytes::{covered, load, steps, store},
 };
 
 /// The side of the squares that are transposed in registers.

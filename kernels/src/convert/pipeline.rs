@@ -3,12 +3,16 @@
 use fearless_simd::{Simd, prelude::*};
 
 use super::{
-    Orientation, Picture,
-    lanes::steps,
+    Format, Orientation, Picture, Range,
     orientation::{TILE, reverse, transpose},
     rows::Rows,
 };
-use crate::{Plane, PlaneMut, RgbMut, Size, scratch::Scratch, simd::vectorised};
+use crate::{
+    Plane, PlaneMut, RgbMut, Size,
+    bytes::{fetch_ahead, steps},
+    scratch::Scratch,
+    simd::vectorised,
+};
 
 /// The scratch of [`to_rgb`] and [`to_grey`], for pictures up to `input` and results up to `output`.
 pub const fn scratch_bytes(input: Size, output: Size) -> usize {
@@ -37,10 +41,23 @@ pub fn to_grey(
     simd: crate::Simd,
     picture: Picture<'_>,
     orientation: Orientation,
-    out: PlaneMut<'_>,
+    mut out: PlaneMut<'_>,
     scratch: &mut [u8],
 ) {
+    let is_ready = picture.format == Format::Grey && picture.encoding.range == Range::Full;
+    if is_ready && orientation == Orientation::UPRIGHT && picture.size == out.size() {
+        return vectorised!(simd, |s| copy(s, picture.planes[0], &mut out));
+    }
     convert(simd, picture, orientation, &mut [out], scratch);
+}
+
+#[inline(always)]
+fn copy<S: Simd>(s: S, plane: Plane<'_>, out: &mut PlaneMut<'_>) {
+    for (y, row) in plane.rows().enumerate() {
+        fetch_ahead(s, row);
+        fetch_ahead(s, out.row_mut(y));
+        out.row_mut(y).copy_from_slice(row);
+    }
 }
 
 fn convert(

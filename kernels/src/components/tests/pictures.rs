@@ -5,8 +5,8 @@ use proptest::prelude::*;
 use super::reference::{Volume, stencil_of_rank};
 use crate::{
     Plane, PlaneMut, Point, Simd, Size,
-    components::{Axis, Component, Connectivity, Labelling, Stencil, find, find_scratch_bytes},
-    testing::{Padded, seeded, sizes, with_dirty_scratch},
+    components::{Axis, Blanks, Component, Connectivity, Labelling, Stencil, find, find_scratch_bytes},
+    testing::{Noise, Padded, seeded, sizes, with_dirty_scratch},
 };
 
 fn picture(size: Size, rank: usize, seed: u64, padding: usize) -> (Volume, Padded) {
@@ -29,7 +29,7 @@ fn component(members: &[usize], width: usize) -> Component {
 }
 
 fn some_sizes() -> impl Strategy<Value = Size> {
-    prop_oneof![sizes(200, 20), sizes(40, 40), Just(Size::new(128, 5))]
+    prop_oneof![sizes(200, 20), sizes(40, 40), Just(Size::new(128, 5)), Just(Size::new(703, 4))]
 }
 
 proptest! {
@@ -61,6 +61,21 @@ proptest! {
             labelling.paint(simd, labels.plane_mut());
             prop_assert_eq!(&labels.pixels(), &expected, "{}", simd.name());
             prop_assert!(labelling.components().eq(components.iter().map(|members| component(members, size.width))));
+        }
+    }
+
+    #[test]
+    fn repainting_leaves_nothing_of_earlier_masks(sizes in [sizes(200, 6), sizes(200, 6)], seed: u64) {
+        let (bound, mut noise) = (Size::new(200, 6), Noise(seed));
+        let (mut labelling, mut blanks) = (Labelling::new(bound, bound.area()), Blanks::new(bound));
+        let mut labels = vec![u32::MAX; bound.area()];
+        for (simd, size) in Simd::available().flat_map(|simd| [0, 0, 0, 1, 1].map(|which| (simd, sizes[which]))) {
+            let mask = Padded::from_fn(size, 0, |_, _| u8::from(noise.byte() < 3));
+            let mut expected = vec![u32::MAX; size.area()];
+            labelling.label(simd, mask.plane(), Connectivity::Eight);
+            labelling.paint(simd, PlaneMut::new(&mut expected, size));
+            labelling.repaint(simd, PlaneMut::new(&mut labels, size), &mut blanks);
+            prop_assert_eq!(&labels[..size.area()], expected, "{}", simd.name());
         }
     }
 }

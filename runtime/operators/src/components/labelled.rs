@@ -108,7 +108,8 @@ impl Map for PaintLabels {
     }
 
     fn map(_: &mut Context<'_>, labelled: &Labelled, labels: &mut WideLabels) -> Outcome {
-        labelled.0.paint(simd(), labels.write(labelled.size()));
+        let (labels, blanks) = labels.rewrite(labelled.size());
+        labelled.0.repaint(simd(), labels, blanks);
         Outcome::Ready
     }
 }

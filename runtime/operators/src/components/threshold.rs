@@ -1,8 +1,12 @@
 //! From a picture to a mask.
 
 use lenslet_core::{About, Context, Map, Needs, Outcome, Shape, Value, Values};
+use lenslet_kernels::components::threshold;
 
-use crate::payload::{Frame, Mask};
+use crate::{
+    payload::{Frame, Mask},
+    simd,
+};
 
 const ABOVE: Value<usize> = Value::whole("above", 0, [0, 254], "A pixel is set if any of its colours is above this");
 
@@ -20,15 +24,10 @@ impl Map for Threshold {
     }
 
     fn map(cx: &mut Context<'_>, frame: &Frame, mask: &mut Mask) -> Outcome {
-        let (above, rgb, mut mask) = (cx.get(&ABOVE) as u8, frame.rgb(), mask.write(frame.size()));
-        let set = |level: u8| if level > above { 255 } else { 0 };
-        for y in 0..frame.size().height {
-            let ([red, green, blue], out) = (rgb.row(y), mask.row_mut(y).iter_mut());
-            if frame.grey().is_some() {
-                out.zip(red).for_each(|(out, &grey)| *out = set(grey));
-            } else {
-                out.zip(red).zip(green).zip(blue).for_each(|(((out, &r), &g), &b)| *out = set(r.max(g).max(b)));
-            }
+        let (above, mask) = (cx.get(&ABOVE) as u8, mask.write(frame.size()));
+        match frame.grey() {
+            Some(grey) => threshold(simd(), [grey], above, mask),
+            None => threshold(simd(), frame.rgb().planes(), above, mask),
         }
         Outcome::Ready
     }

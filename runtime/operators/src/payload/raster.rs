@@ -3,7 +3,7 @@
 use alloc::{boxed::Box, vec};
 
 use lenslet_core::{Payload, Shape, View};
-use lenslet_kernels::{Plane, PlaneMut, Size};
+use lenslet_kernels::{Plane, PlaneMut, Size, components::Blanks};
 
 use super::bound;
 use crate::snapshot::Pictured;
@@ -13,6 +13,8 @@ use crate::snapshot::Pictured;
 pub struct Raster<T> {
     data: Box<[T]>,
     size: Size,
+    /// Only labels that are painted from components have room for these.
+    blanks: Blanks,
 }
 
 /// Non-zero where something is.
@@ -44,29 +46,55 @@ impl<T> Raster<T> {
     /// Gives it `size`, to be filled. Panics if that is more pixels than its shape.
     pub fn write(&mut self, size: Size) -> PlaneMut<'_, T> {
         self.size = size;
+        self.blanks.forget();
         PlaneMut::new(&mut self.data, size)
+    }
+}
+
+impl WideLabels {
+    /// Like [`Raster::write`], for a writer that keeps its blanks true.
+    pub(crate) fn rewrite(&mut self, size: Size) -> (PlaneMut<'_, u32>, &mut Blanks) {
+        self.size = size;
+        (PlaneMut::new(&mut self.data, size), &mut self.blanks)
     }
 }
 
 macro_rules! raster {
     ($sample:ty, $name:literal) => {
+        raster!($sample, $name, (|_| Size::default()));
+    };
+    ($sample:ty, $name:literal, $blanks_bound:expr) => {
         impl Payload for Raster<$sample> {
             const NAME: &'static str = $name;
             const VIEW: View = Self::AS_PICTURE;
 
             fn with_shape(shape: Shape) -> Self {
-                Self { data: vec![<$sample>::default(); bound(shape).area()].into(), size: Size::default() }
+                let data = vec![<$sample>::default(); bound(shape).area()].into();
+                Self { data, size: Size::default(), blanks: Blanks::new($blanks_bound(shape)) }
             }
 
             fn heap_bytes(shape: Shape) -> usize {
-                bound(shape).area() * size_of::<$sample>()
+                bound(shape).area() * size_of::<$sample>() + Blanks::heap_bytes($blanks_bound(shape))
             }
         }
     };
 }
 
+raster!(u32, "wide_labels", bound);
 raster!(u8, "mask");
 raster!(u16, "labels");
-raster!(u32, "wide_labels");
 raster!(f32, "floats");
 raster!([f32; 2], "flow");
+
+#[test]
+fn labels_that_another_has_written_are_painted_whole() {
+    let (size, simd, mut labels) = (Size::new(2, 1), crate::simd(), WideLabels::with_shape(Shape::picture(2, 1)));
+    let mut labelling = lenslet_kernels::components::Labelling::new(size, 1);
+    labelling.label(simd, Plane::new(&[0, 0], size), lenslet_kernels::components::Connectivity::Eight);
+    for _ in 0..2 {
+        labels.write(size).row_mut(0).fill(7);
+        let (plane, blanks) = labels.rewrite(size);
+        labelling.repaint(simd, plane, blanks);
+        assert_eq!(labels.plane().row(0), [0, 0]);
+    }
+}
