@@ -56,7 +56,8 @@ fn title(input: &str) -> String {
         text = "stdin".into();
     } else if let Some(mark) = input.find(['?', '=']).filter(|_| is_address(input)) {
         // That step and the rest are hidden, but may be all that tells one of a recorder's cameras from the next.
-        text += &format!(" {}", digest(&input[input[..mark].rfind('/').unwrap_or(0)..]));
+        let step = input[..mark].rfind('/').filter(|&slash| !input[..slash].ends_with(":/"));
+        text += &format!(" {}", digest(&input[step.unwrap_or(mark)..]));
     } else if is_path(input) && !input.starts_with("/dev/") {
         let whole = Path::new(input).canonicalize().unwrap_or_else(|_| input.into());
         let path = if whole.is_file() { whole.with_extension("") } else { whole };
@@ -102,6 +103,12 @@ mod tests {
         ] {
             assert_eq!(folder(config, flags), expected);
         }
+    }
+
+    #[test]
+    fn a_new_password_keeps_the_folder() {
+        let [old, new] = ["old", "new"].map(|word| folder("road", &format!("--input rtsp://me:{word}@nvr?channel=1")));
+        assert_eq!(old, new);
     }
 
     #[test]

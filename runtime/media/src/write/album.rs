@@ -6,7 +6,7 @@ use super::earlier::Series;
 
 /// A picture takes whole blocks of its disk. Counting those also bounds how many are remembered.
 const BLOCK_BYTES: u64 = 4096;
-/// Offsets are multiples of this, so that a number ends in its frame's, and a run's sinks agree. A year at 30 a second.
+/// Offsets are multiples of this, so that a number ends in its frame's. It is a year at 30 a second.
 const RUN_FRAMES: u64 = 1_000_000_000;
 
 pub(super) struct Album {

@@ -160,12 +160,15 @@ fn a_part_that_fails_while_its_disk_is_away_is_not_written_over() {
     if is_alone_with_encoder(test, "cat >/dev/null; exit 1") {
         let (folder, frame) = (Folder::new(), flat_frame(2, 2, [0; 3]));
         let [out, away] = ["out", "away"].map(|name| folder.path(name));
-        let mut video = Writing::<Video>::live(&out, &[("file", "a.mp4".into())]);
-        video.write(0, 0, &frame).unwrap();
-        fs::write(out.join("a.mp4"), "recorded").and_then(|()| fs::rename(&out, &away)).unwrap();
-        assert!(video.write(1, 40, &frame).is_err());
-        fs::rename(&away, &out).unwrap();
-        video.write(2, 80, &frame).unwrap();
-        assert!(fs::read(out.join("a.mp4")).unwrap() == b"recorded" && out.join("a.part-2.mp4").exists());
+        for (quota_mb, has_room) in [(0.01, false), (1.0, true)] {
+            let mut video = Writing::<Video>::live(&out, &[("file", "a.mp4".into()), ("quota_mb", quota_mb.into())]);
+            video.write(0, 0, &frame).unwrap();
+            fs::write(out.join("a.mp4"), [7; 20_000]).and_then(|()| fs::rename(&out, &away)).unwrap();
+            assert!(video.write(1, 40, &frame).is_err());
+            fs::rename(&away, &out).unwrap();
+            // At the quota it ends the part, which this encoder fails.
+            assert_eq!(video.write(2, 80, &frame).is_ok(), has_room);
+            assert!(fs::read(out.join("a.mp4")).unwrap() == [7; 20_000] && out.join("a.part-2.mp4").exists());
+        }
     }
 }

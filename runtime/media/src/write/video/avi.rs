@@ -102,7 +102,11 @@ impl Track for Avi {
     }
 
     /// Makes the index by walking the file, so that memory does not grow with the recording.
-    fn finish(&mut self) -> Result<u64, Error> {
+    fn length(&self) -> u64 {
+        self.file.length()
+    }
+
+    fn finish(&mut self) -> Result<(), Error> {
         self.record.clear();
         append_words(&[tag(b"idx1"), INDEX_ENTRY_BYTES as u32 * self.frames], &mut self.record);
         let mut chunk = HEADER_BYTES;
@@ -118,7 +122,6 @@ impl Track for Avi {
             }
         }
         self.file.append_reserved(&self.record)?;
-        self.write_header(HAS_INDEX)?;
-        Ok(self.file.length())
+        self.write_header(HAS_INDEX)
     }
 }

@@ -136,12 +136,14 @@ impl Track for Encoding {
         self.failing.is_some_and(|[first, latest]| latest.saturating_sub(first) >= REST)
     }
 
-    fn finish(&mut self) -> Result<u64, Error> {
+    fn length(&self) -> u64 {
+        self.length
+    }
+
+    fn finish(&mut self) -> Result<(), Error> {
         self.pipe = None;
-        if !self.ffmpeg.finish(PATIENCE).is_ok_and(|status| status.success()) {
-            return Err(self.failure());
-        }
+        let has_succeeded = self.ffmpeg.finish(PATIENCE).is_ok_and(|status| status.success());
         self.measure();
-        Ok(self.length)
+        if has_succeeded { Ok(()) } else { Err(self.failure()) }
     }
 }

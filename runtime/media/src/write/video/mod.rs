@@ -63,8 +63,12 @@ trait Track: Send {
         false
     }
 
-    /// Ends the file, and returns its length.
-    fn finish(&mut self) -> Result<u64, Error>;
+    /// In bytes, as last seen.
+    fn length(&self) -> u64;
+
+    fn finish(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -228,10 +232,9 @@ impl Video {
     fn finish_part(&mut self) -> Result<(), Error> {
         let Some(mut part) = self.part.take() else { return Ok(()) };
         let finished = part.track.finish();
-        let bytes = finished.clone().ok().or_else(|| part.path.metadata().ok().map(|file| file.len()));
-        self.bytes_left = self.bytes_left.map(|left| left.saturating_sub(bytes.unwrap_or(0)));
+        self.bytes_left = self.bytes_left.map(|left| left.saturating_sub(part.track.length()));
         // An encoder that keeps failing must not leave an empty file each time. One that is out of sight may be full.
-        self.parts -= u32::from(finished.is_err() && bytes == Some(0));
-        finished.map(drop)
+        self.parts -= u32::from(finished.is_err() && part.path.metadata().is_ok_and(|file| file.len() == 0));
+        finished
     }
 }

@@ -56,8 +56,8 @@ impl Track for Y4m {
         self.file.overwrite(Self::BEFORE_RATE.len() as u64, &rate).map(|()| true)
     }
 
-    fn finish(&mut self) -> Result<u64, Error> {
-        Ok(self.file.length())
+    fn length(&self) -> u64 {
+        self.file.length()
     }
 }
 
@@ -84,7 +84,7 @@ impl Track for Mjpeg {
         self.file.append(&self.record).map(|()| true)
     }
 
-    fn finish(&mut self) -> Result<u64, Error> {
-        Ok(self.file.length())
+    fn length(&self) -> u64 {
+        self.file.length()
     }
 }
