@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use super::{
     catalogue::{self, Entry},
+    interned,
     parse::LIST_MAP,
     routes::ROUTERS,
 };
@@ -39,7 +40,7 @@ impl Traveller {
     pub(super) fn of<T: Wire>(rust: &str) -> Self {
         let entry = |function, name: &str| Entry {
             function,
-            rust: Some(format!("{name}<{rust}>").leak()),
+            rust: Some(interned::name(&format!("{name}<{rust}>"))),
             reads_any: false,
             then: None,
         };

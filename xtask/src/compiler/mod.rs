@@ -6,6 +6,7 @@ pub mod exports;
 mod files;
 mod fit;
 mod include;
+mod interned;
 mod lower;
 mod nodes;
 mod outputs;

@@ -7,7 +7,7 @@ use toml::de::DeTable;
 use super::{
     catalogue,
     files::Files,
-    fit,
+    fit, interned,
     lower::{Assigner, Assignment, Origin},
     parse::{self, Word, Written},
     planner::Prediction,
@@ -62,7 +62,7 @@ impl Spread {
             ));
         }
 
-        let names: Vec<&'static str> = named.iter().map(|name| &*String::from(*name.get_ref()).leak()).collect();
+        let names: Vec<_> = named.iter().map(|name| interned::name(name.get_ref())).collect();
         let mut values = lenslet::Nodes::values(&names);
         let mut assigner = Assigner { blueprint: &mut values, operator: NODES, files, made: Vec::new() };
         let keys = table.map(|table| {

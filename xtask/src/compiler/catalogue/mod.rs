@@ -7,7 +7,7 @@ use lenslet_operators::{
     road::Pair,
 };
 
-use super::exports;
+use super::{exports, interned};
 
 /// A function for one set of input types. Entries that share a name differ in those.
 #[derive(Clone, Debug)]
@@ -30,7 +30,7 @@ impl Entry {
     pub(super) fn reading(&self, payload: Option<PayloadType>) -> Self {
         let mut entry = self.clone();
         if let Some(payload) = payload.filter(|_| self.reads_any) {
-            entry.function.inputs = [&[payload], &self.function.inputs[1..]].concat().leak();
+            entry.function.inputs = interned::ports(&[&[payload], &self.function.inputs[1..]].concat());
             entry.function.output = if self.function.kind.hands_on() { Some(payload) } else { self.function.output };
         }
         entry

@@ -4,7 +4,7 @@ use lenslet::{operators::*, payload::*};
 use lenslet_core::PayloadType;
 use lenslet_operators::road::Pair;
 
-use super::{Entry, Function, exports};
+use super::{Entry, Function, exports, interned};
 
 pub(super) fn entries() -> Vec<Entry> {
     let mut entries = Vec::from(each!(sink JsonLines:
@@ -23,7 +23,7 @@ pub(super) fn entries() -> Vec<Entry> {
         let sinks = [any!(sink StdoutJson), any!(sink Webhook), any!(sink AmqpJson), any!(sink MqttJson)];
         entries.extend(sinks.map(|sink| only(sink, record)));
         let [mut clips] = each!(sink Clips: u64);
-        clips.function.inputs = vec![PayloadType::of::<Frame>(), record].leak();
+        clips.function.inputs = interned::ports(&[PayloadType::of::<Frame>(), record]);
         entries.push(clips);
     }
     entries
