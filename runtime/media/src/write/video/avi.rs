@@ -101,11 +101,11 @@ impl Track for Avi {
         self.movie_end >= FULL_BYTES
     }
 
-    /// Makes the index by walking the file, so that memory does not grow with the recording.
     fn length(&self) -> u64 {
         self.file.length()
     }
 
+    /// Makes the index by walking the file, so that memory does not grow with the recording.
     fn finish(&mut self) -> Result<(), Error> {
         self.record.clear();
         append_words(&[tag(b"idx1"), INDEX_ENTRY_BYTES as u32 * self.frames], &mut self.record);
